@@ -1,0 +1,1 @@
+"""The games, and the ways to step them."""

@@ -1,0 +1,77 @@
+"""What a game must provide."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ludogym.envs.compiler import Bindings, stub
+from ludogym.envs.record import Array
+
+if TYPE_CHECKING:
+    from ludogym.envs.setup import Setup
+
+
+@stub
+def proceed(state: Any, kit: Any) -> None:
+    """Make one move that needs no decision and `tell` of it, or `ask` a seat, or `finish`."""
+
+
+@stub
+def legal(state: Any, kit: Any) -> None:
+    """`allow` each action open to the seat that is asked."""
+
+
+@stub
+def act(state: Any, kit: Any, action: int) -> None:
+    """Carry out a legal action and `tell` of it. The game then proceeds until it asks again."""
+
+
+@stub
+def observe(state: Any, kit: Any, seat: int, out: Array) -> None:
+    """Write what the seat may know into `out`, which holds zeros."""
+
+
+@stub
+def reveal(state: Any, kit: Any, seat: int, out: Array) -> None:
+    """Write the layout's secret sections into `out`, from the seat's point of view."""
+
+
+@stub
+def redeal(state: Any, kit: Any) -> None:
+    """Deal afresh all that `state.player` cannot know. No byte of the result may depend on what it was."""
+
+
+@dataclass(frozen=True, eq=False)
+class GameSpec:
+    """A game: six compiled rules, and the Python around them. A viewer of None is the referee, who sees all."""
+
+    name: str
+    proceed: Callable[[Any, Any], None]
+    legal: Callable[[Any, Any], None]
+    act: Callable[[Any, Any, int], None]
+    observe: Callable[[Any, Any, int, Array], None]
+    reveal: Callable[[Any, Any, int, Array], None]
+    redeal: Callable[[Any, Any], None]
+    configure: Callable[..., Setup]  # Takes the options as keywords, and checks them.
+    default_deck: Mapping[str, int]
+    card_name: Callable[[str], str]  # The one spelling of a card that a user typed.
+    check: Callable[[Setup, Any], None]  # Raises LudogymError unless a loaded state is safe to play on.
+    describe: Callable[[Setup, Any, int], str]  # An action of the seat that is asked, in words.
+    narrate: Callable[[Setup, Any, int | None], str]  # The state's event, as a viewer may hear it.
+    text: Callable[[Setup, Any, int | None], str]  # The table, as a viewer may see it.
+    tables: tuple[Mapping[str, Any], ...]  # The options that one trained policy should cover.
+    picture: str | None = None  # "module:function", imported when something is first drawn.
+    observation_version: int = 1
+
+    @property
+    def bindings(self) -> Bindings:
+        return {
+            proceed: self.proceed,
+            legal: self.legal,
+            act: self.act,
+            observe: self.observe,
+            reveal: self.reveal,
+            redeal: self.redeal,
+        }

@@ -1,0 +1,31 @@
+"""The games by name. Entries are strings, so that nothing heavy loads until a game is played."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from ludogym.envs.errors import LudogymError, shown
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    env_id: str
+    spec: str  # "module:attribute" of its GameSpec.
+    bots: str | None = None  # "module:attribute" of its scripted bots.
+    opponents: str = "random"  # Who takes the other seats unless the caller says.
+
+
+GAMES: dict[str, Entry] = {}
+
+
+def find_game(name: object) -> Entry:
+    if not isinstance(name, str) or name.lower() not in GAMES:
+        raise LudogymError(f"unknown game {shown(name)}; the games are {', '.join(GAMES)}")
+    return GAMES[name.lower()]
+
+
+def resolve(reference: str) -> Any:
+    """The object that "module:attribute" names."""
+    module, _, attribute = reference.partition(":")
+    return getattr(import_module(module), attribute)

@@ -1,0 +1,88 @@
+"""A game in mid-play as versioned JSON, checked on the way in."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from ludogym.envs.errors import LudogymError, shown
+from ludogym.envs.kernels import STAY
+from ludogym.envs.record import Array, Field, copy_records, named
+from ludogym.envs.setup import Setup, load_setup
+from ludogym.envs.table import Status
+
+FORMAT = "ludogym-game"
+VERSION = 1
+MAX_BYTES = 1 << 20
+
+
+def require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise LudogymError(f"impossible position: {fault}")
+
+
+def parse_document(text: str | bytes, format: str, version: int, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
+    """A JSON object that names this format, and a version that this release reads."""
+    if not isinstance(text, str | bytes):
+        raise LudogymError(f"expected JSON text, not {shown(text)}")
+    if len(text) > max_bytes:
+        raise LudogymError(f"too large: {len(text):,} bytes, and the limit is {max_bytes:,}")
+    try:
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise LudogymError(f"not valid JSON: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != format:
+        raise LudogymError(f'not a {format} document: it lacks "format": "{format}"')
+    found = document.get("version")
+    if type(found) is not int or not 1 <= found <= version:
+        raise LudogymError(f"{format} version {shown(found)} is unknown; this release reads up to version {version}")
+    return document
+
+
+def dump_game(setup: Setup, states: Array) -> str:
+    state = {name: states[name][0].tolist() for name, spec in setup.record.fields().items() if spec.saved}
+    document = {"format": FORMAT, "version": VERSION, "game": setup.game, "options": setup.options, "state": state}
+    return json.dumps(document, separators=(",", ":"))
+
+
+def load_game(text: str | bytes) -> tuple[Setup, Array]:
+    document = parse_document(text, FORMAT, VERSION)
+    setup = load_setup(document.get("game"), document.get("options"))
+    fields = {name: spec for name, spec in setup.record.fields().items() if spec.saved}
+    saved = document.get("state")
+    if not isinstance(saved, dict):
+        raise LudogymError(f"the saved state must be an object, not {shown(saved)}")
+    if odd := sorted(saved.keys() ^ fields.keys()):
+        raise LudogymError(
+            f"the saved state {'lacks' if odd[0] in fields else 'has the unknown field'} {shown(odd[0])}"
+        )
+    states = copy_records(setup.blank)
+    for name, spec in fields.items():
+        _check_field(name, saved[name], spec, spec.shape)
+        states[name][0] = saved[name]
+    check_position(setup, states)
+    return setup, states
+
+
+def check_position(setup: Setup, states: Array) -> None:
+    """Refuse a position that the rules cannot go on from, and list its legal actions."""
+    state = named(states)
+    over = state.status == Status.OVER
+    require(state.player < setup.num_players, "the seat to act is empty")
+    require(over == bool(state.winners) and state.winners < 1 << len(setup.sides), "the winners are wrong")
+    require(over or not state.forfeited, "a forfeited game goes on")
+    setup.spec.check(setup, state)
+    setup.kernels.next_event(states, setup.kit, STAY)
+    require(over or state.legal.any(), "the seat to act has no move")
+
+
+def _check_field(name: str, value: Any, spec: Field, shape: tuple[int, ...]) -> None:
+    if shape:
+        if not isinstance(value, list) or len(value) != shape[0]:
+            raise LudogymError(f"the saved {name} must be an array of shape {spec.shape}")
+        for item in value:
+            _check_field(name, item, spec, shape[1:])
+        return
+    high = np.iinfo(spec.dtype).max if spec.high is None else spec.high
+    if type(value) is not int or not spec.low <= value <= high:
+        raise LudogymError(f"the saved {name} must be from {int(spec.low)} to {int(high)}, not {shown(value)}")

@@ -1,0 +1,218 @@
+"""The native batch behind `gym.make_vec`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ludogym.envs.batch import Batch
+from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_of, shown
+from ludogym.envs.game import Game, check_seed
+from ludogym.envs.kernels import DEAL_NEXT, STAY
+from ludogym.envs.record import Array
+from ludogym.envs.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from ludogym.envs.seating import make_seating
+from ludogym.envs.setup import Setup
+from ludogym.envs.single import ON_ILLEGAL
+
+Info = dict[str, Any]
+
+
+class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
+    """Game `i` of a batch seeded with `s` is the single environment's game with seed `s + i`."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        setup: Setup | Sequence[Setup],
+        num_envs: int = 1,
+        opponents: Any = None,
+        seat: int | None = None,
+        on_illegal: str = "forfeit",
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        num_threads: int | None = None,
+        render_mode: str | None = None,
+        render_all_hands: bool = False,
+    ) -> None:
+        self.batch = Batch(setup, num_envs, num_threads)
+        self.setup, self.layout, self.num_envs = self.batch.setup, self.batch.setup.layout, self.batch.size
+        self.single_observation_space = self.setup.observation_space()
+        self.single_action_space = self.setup.action_space()
+        self.single_state_space = self.setup.state_space()
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
+        mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, [each.value for each in AutoresetMode]))
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = render_mode
+        self._renderer = Renderer(render_mode, render_all_hands)
+        self._seating = make_seating(self.batch, opponents, seat)
+        self._all = np.arange(self.num_envs)
+        self._ended = self._all[:0]  # The games whose end was reported, and that were not dealt again.
+        self._players = np.zeros(self.num_envs, np.int64)
+        self._started = self._playing = False
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
+        """`seed` is one number or one a game. `options={"reset_mask": mask}` deals only those games again."""
+        picked = self._reset_mask(options)
+        seeds, seeded = self._seeds(seed)
+        if not self._started:
+            fresh = self.np_random.integers(MAX_SEED, size=self.num_envs, dtype=np.uint64)
+            self.batch.deal(np.where(seeded, seeds, fresh))
+        else:
+            self.batch.deal(seeds[picked & seeded], self._all[picked & seeded])
+            self.batch.deal(None, self._all[picked & ~seeded])
+        self._started, self._playing = True, False
+        self._ended = self._ended[~picked[self._ended]]
+        observations, info, _ = self._report(self._all[picked], self._all[:0])
+        self._playing = True
+        return observations, self._flagged(info)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
+        orders, actors = self._orders(actions), self._players
+        self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
+        if self._seating is None:
+            observations, masks, players, ended = self.batch.advance(orders)
+            info = self._info(masks, players, ended)
+        else:
+            moving = np.flatnonzero(orders != DEAL_NEXT)
+            self.batch.play(orders[moving], moving, forfeit=True)
+            self.batch.deal(None, self._ended)
+            observations, info, ended = self._report(self._ended, moving)
+        rewards = np.zeros(self.num_envs)
+        rewards[self._ended] = info["rewards"][self._ended, actors[self._ended]]
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and len(self._ended):
+            self._deal_at_once(observations, info, ended)
+        self._playing = True
+        if self.render_mode == "human":
+            self.render()
+        return observations, rewards, ended, np.zeros(self.num_envs, np.bool_), self._flagged(info)
+
+    def action_masks(self) -> Array:
+        """The legal actions as booleans, a row a game."""
+        return self.batch.masks()
+
+    def state(self) -> Array:
+        """Each acting seat's observation followed by the hidden cards, for critics."""
+        return self.batch.reveal()
+
+    def get_game(self, index: int) -> Game:
+        """A copy of one game in play."""
+        return self.batch.game(index)
+
+    def render(self) -> Any:
+        if self.render_mode == "human":
+            return self._renderer.render(self.get_game(0), int(self._players[0]))
+        if self.render_mode is None:
+            return None
+        return tuple(self._renderer.render(self.get_game(row), int(seat)) for row, seat in enumerate(self._players))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if hasattr(self, "_renderer"):  # Gymnasium also closes an environment whose constructor raised.
+            self._renderer.close()
+
+    def _reset_mask(self, options: dict[str, Any] | None) -> Array:
+        if not options or "reset_mask" not in options:
+            return np.ones(self.num_envs, np.bool_)
+        mask = np.asarray(options["reset_mask"])
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise LudogymError(f"reset_mask must hold {self.num_envs} booleans, not {shown(options['reset_mask'])}")
+        if not self._playing and not mask.all():
+            raise gymnasium.error.ResetNeeded("reset every game before you reset only some")
+        return mask
+
+    def _seeds(self, seed: Any) -> tuple[Array, Array]:
+        """A seed for each game, and whether it was given."""
+        if seed is None:
+            return np.zeros(self.num_envs, np.uint64), np.zeros(self.num_envs, np.bool_)
+        if not isinstance(seed, list | tuple | np.ndarray):
+            seeds = check_seed(seed) + self._all.astype(np.uint64)
+            super().reset(seed=int(seed))
+            return seeds, np.ones(self.num_envs, np.bool_)
+        if np.shape(seed) != (self.num_envs,):
+            raise LudogymError(f"expected {self.num_envs} seeds, one a game, not {shown(seed)}")
+        seeds = np.array([check_seed(0 if each is None else each) for each in seed])
+        return seeds, np.array([each is not None for each in seed])
+
+    def _orders(self, actions: Any) -> Array:
+        """The checked actions, with DEAL_NEXT in place of those that follow a game's end."""
+        if not self._playing:
+            raise gymnasium.error.ResetNeeded("no games are in play: call reset()")
+        if self.autoreset_mode == AutoresetMode.DISABLED and len(self._ended):
+            raise gymnasium.error.ResetNeeded(f"game {self._ended[0]} is over: reset it with options['reset_mask']")
+        given = np.asarray(actions)
+        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
+            raise IllegalActionError(f"expected {self.num_envs} whole numbers, one action a game, not {shown(actions)}")
+        orders = given.astype(np.int64)
+        orders[self._ended] = 0
+        if orders.view(np.uint64).max() >= self.setup.num_actions:  # A negative action reads as a huge one.
+            row = orders.view(np.uint64).argmax()
+            raise IllegalActionError(
+                f"game {row}: an action is from 0 to {self.setup.num_actions - 1}, not {given[row]}"
+            )
+        if self.on_illegal == "raise":
+            for row in np.flatnonzero(~self.batch.masks()[self._all, orders] & ~self.batch.over())[:1]:
+                raise IllegalActionError(f"game {row}: {self.get_game(row).refusal(int(orders[row]))}")
+        orders[self._ended] = DEAL_NEXT
+        return orders
+
+    def _report(self, dealt: Array, moved: Array) -> tuple[Array, Info, Array]:
+        """Bring these games to the learner. One that ends before its first turn is reported by the next step."""
+        if self._seating:
+            self._seating.sit(dealt)
+            self._seating.play_until_learner(np.concatenate([dealt, moved]))
+        viewers = self._seating.learners if self._seating else None
+        observations, masks, players, over = self.batch.advance(np.full(self.num_envs, STAY), viewers)
+        ended = np.zeros(self.num_envs, np.bool_)
+        ended[moved] = over[moved]
+        still_ended = np.setdiff1d(self._ended, dealt, assume_unique=True)
+        info = self._info(masks, players, ended)
+        self._ended = np.concatenate([self._ended, still_ended])
+        return observations, info, ended
+
+    def _info(self, masks: Array, players: Array, ended: Array) -> Info:
+        self._players, self._ended = players.copy(), ended.nonzero()[0]
+        rows, size = self._ended, self.num_envs
+        shares, rewards = np.zeros((size, len(self.setup.sides))), np.zeros((size, self.setup.num_players))
+        illegal = np.zeros(size, np.bool_)
+        if len(rows):
+            shares[rows], rewards[rows] = self.batch.score(rows)
+            illegal[rows] = self.batch.states["forfeited"][rows]
+        return {
+            "action_mask": masks,
+            "player": players,
+            "rewards": rewards,
+            "shares": shares,
+            "illegal_action": illegal,
+        }
+
+    def _deal_at_once(self, observations: Array, info: Info, ended: Array) -> None:
+        """Same-step autoreset: the ends move to `final_obs` and `final_info`, and the new games take their places."""
+        rows, final_info = self._ended, {key: value.copy() for key, value in info.items()}
+        final_observations = np.full(self.num_envs, None, object)
+        final_observations[rows] = np.fromiter(observations[rows], object, len(rows))
+        self.batch.deal(None, rows)
+        self._ended = rows[:0]
+        if self._seating:
+            observations[:], fresh, _ = self._report(rows, rows[:0])
+            info.update(fresh)
+        else:
+            observations[rows], info["action_mask"][rows], _ = self.batch.look(rows)
+            info["player"][rows] = self._players[rows] = self.batch.players(rows)
+            info["rewards"][rows] = info["shares"][rows] = info["illegal_action"][rows] = 0
+        info.update(final_obs=final_observations, _final_obs=ended.copy(), _final_info=ended.copy())
+        info["final_info"] = final_info | {f"_{key}": ended.copy() for key in final_info}
+
+    def _flagged(self, info: Info) -> Info:
+        """Gymnasium pairs each key with `_key`: the games that have it."""
+        flags = np.ones((len(_KEYS), self.num_envs), np.bool_)
+        info.update(zip(_KEYS, flags, strict=True))
+        return info
+
+
+_KEYS = ("_action_mask", "_player", "_rewards", "_shares", "_illegal_action")

@@ -1,0 +1,1 @@
+"""Who plays: random, scripted and search bots, and trained networks."""
