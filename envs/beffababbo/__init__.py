@@ -1,0 +1,30 @@
+"""BeffaBabbo: bluff with face-down parcels to win the most gifts."""
+
+from ludogym.envs.beffababbo import cards, invariants, observation, options, rules, text
+from ludogym.envs.contract import GameSpec
+
+SPEC = GameSpec(
+    name="beffababbo",
+    proceed=rules.proceed,
+    legal=rules.legal,
+    act=rules.act,
+    observe=observation.observe,
+    reveal=observation.reveal,
+    redeal=observation.redeal,
+    configure=options.configure,
+    default_deck=cards.DEFAULT_DECK,
+    card_name=cards.card_name,
+    check=invariants.check,
+    describe=text.describe,
+    narrate=text.narrate,
+    text=text.text,
+    tables=(
+        *[{"num_players": 4}] * 9,
+        *({"num_players": 4, "gifts": gifts} for gifts in (40, 60)),
+        {"num_players": 4, "thief_attack": False},
+        *({"num_players": 3, "gifts": gifts} for gifts in (20, 20, 40)),
+        *({"num_players": 2, "gifts": gifts} for gifts in (20, 60)),
+        {"characters": ("Santa", "Bunny")},
+        *({"num_players": 1, "gifts": gifts} for gifts in (20, 40)),
+    ),
+)

@@ -1,0 +1,138 @@
+"""BeffaBabbo in words."""
+
+from ludogym.envs.beffababbo.cards import CHARACTERS, Type
+from ludogym.envs.beffababbo.piles import after
+from ludogym.envs.beffababbo.rules import current_column
+from ludogym.envs.beffababbo.state import CIRCLE, DECK, GIFT, OPEN, ROWS, SAFE, SHOWN, Event, Phase, State
+from ludogym.envs.record import Array, named
+from ludogym.envs.setup import Setup
+from ludogym.envs.table import NO_CARD, NOBODY
+from ludogym.envs.words import count_of
+
+ZONES = ("Open zone", "Safe zone")
+
+
+def knows(state: State, viewer: int | None, origin: int) -> bool:
+    """Whether a viewer knows a card that came from this holder."""
+    return viewer is None or origin in (SHOWN, state.side[viewer])
+
+
+def describe(setup: Setup, state: State, action: int) -> str:
+    me, kinds, phase = int(state.side[state.player]), len(setup.kinds), state.phase
+    column = CHARACTERS[current_column(state)]
+    if action < kinds:
+        card = setup.kinds[named(setup.kit).seen_as[after(0, -me), action]]
+        wording = {
+            Phase.PLACE: f"place {card} under {column}",
+            Phase.ATTACK: f"attack with {card}",
+            Phase.DEFEND_OPEN: f"lay {card} in the Open zone",
+            Phase.DEFEND_SAFE: f"lay {card} in the Safe zone",
+            Phase.REDIRECT: f"redirect with {card}",
+        }
+        return wording.get(Phase(phase), f"play {card}")
+    if action == setup.num_actions - 1:
+        wording = {
+            Phase.PLACE: f"place nothing under {column}",
+            Phase.ATTACK: "do not attack",
+            Phase.DEFEND_OPEN: "turn the parcel",
+            Phase.DEFEND_SAFE: "turn the parcel",
+            Phase.REDIRECT: "keep the parcels",
+        }
+        return wording.get(Phase(phase), "pass")
+    name = CHARACTERS[after(me, action - kinds)]
+    wording = {
+        Phase.ATTACK_TARGET: f"send the thief to {name}",
+        Phase.FETCH: "fetch from the deck" if action == kinds else f"fetch from {name}'s hand",
+        Phase.REDIRECT_TARGET: f"send the parcels to {name}",
+    }
+    return wording.get(Phase(phase), f"choose {name}")
+
+
+def narrate(setup: Setup, state: State, viewer: int | None) -> str:
+    origin, card, where = state.event_who, setup.kinds[state.event_card], CHARACTERS[state.event_where]
+    who = CHARACTERS[origin % CIRCLE]
+    known, kit = knows(state, viewer, origin), named(setup.kit)
+    zone = f"{where}'s {ZONES[state.event_detail % len(ZONES)]}"
+    source = "the deck" if origin == DECK else f"{who}'s hand"
+    match state.event:
+        case Event.ROUND:
+            return f"Round {state.round_number}: {who} goes first."
+        case Event.DEALT:
+            return f"{who} is dealt {card if known else 'a card'}."
+        case Event.PLACED:
+            return f"{who} places {card if known else 'a parcel'} under {where}."
+        case Event.LEFT_EMPTY:
+            return f"{who} places nothing under {where}."
+        case Event.PLAYED:
+            return f"{who} plays {card}."
+        case Event.ATTACKED:
+            return f"{who} sends {card} into {where}'s Open zone."
+        case Event.DEFENDED:
+            return f"{who} lays {card} in the {ZONES[state.event_detail]}."
+        case Event.TURNED if state.event_detail == ROWS:
+            return f"{where} turns {card} in the Safe zone, fetched from {source}."
+        case Event.TURNED:
+            return f"{where} turns {card}, placed by {who}."
+        case Event.BLOCKED:
+            return (
+                f"{'An expert stops' if kit.type[state.event_card] == Type.BOMB else 'Police stop'} {card} in {zone}."
+            )
+        case Event.BOMBED:
+            return f"The bomb blows away {card if known else 'a parcel'} in {zone}."
+        case Event.STOLEN if state.event_card == GIFT:
+            return f"The thief takes a gift from {zone} for {CHARACTERS[kit.owner[state.acting]]}."
+        case Event.STOLEN:
+            return f"The thief finds {card} in {zone}, and sets it aside."
+        case Event.RESHUFFLED:
+            return "The set-aside cards are shuffled into the deck for the courier."
+        case Event.FETCHED:
+            return f"The courier brings {where} {card if known else 'a parcel'} from {source}."
+        case Event.REDIRECTED:
+            return f"{who} redirects the parcels to {where}."
+        case Event.CLEARED:
+            return f"Round {state.round_number} ends. Gifts: {', '.join(map('{} {}'.format, CHARACTERS, state.won))}."
+    return ""
+
+
+def text(setup: Setup, state: State, viewer: int | None) -> str:
+    def face(card: int, origin: int) -> str:
+        return "-" if card == NO_CARD else setup.kinds[card] if knows(state, viewer, origin) else "?"
+
+    def cards(copies: Array) -> str:
+        return ", ".join(name for name, count in zip(setup.kinds, copies, strict=False) for _ in range(count)) or "none"
+
+    def line(label: str, cells: list[str]) -> str:
+        return f"{label:<15}" + "".join(f"{cell:<19}" for cell in cells).rstrip()
+
+    def defences(zone: int) -> list[str]:
+        return [
+            f"{experts} expert {police} police" if experts or police else "-"
+            for experts, police in state.defences[zone]
+        ]
+
+    circle, column = range(CIRCLE), current_column(state)
+    lines = [
+        f"BeffaBabbo, round {state.round_number} of at most {state.max_rounds}: {state.won.sum()} of {state.gifts} gifts won",
+        f"Deck: {state.num_cards[DECK]}   Set aside: {state.aside_size.sum()}   First: {CHARACTERS[state.first]}",
+        line("", [("> " if at == column else "") + CHARACTERS[at] for at in circle]),
+        line("", ["dummy" if seat == NOBODY else f"seat {seat}" for seat in state.seat]),
+        line("Hand", [count_of(state.num_cards[at], "card") for at in circle]),
+        line("Gifts", [str(state.won[at]) for at in circle]),
+        line("Safe defences", defences(SAFE)),
+        line("Open defences", defences(OPEN)),
+    ]
+    for row in range(ROWS):
+        origin = after(state.first, row)
+        lines.append(line(f"{CHARACTERS[origin]}'s row", [face(state.parcel[at, row], origin) for at in circle]))
+    if state.num_waiting:
+        parcels = [
+            f"{face(state.waiting[at], state.waiting_origin[at])} for {CHARACTERS[state.waiting_zone[at]]}"
+            for at in reversed(range(state.num_waiting))
+        ]
+        lines.append(f"Waiting in Safe zones, next first: {', '.join(parcels)}")
+    if state.acting != NO_CARD:
+        lines.append(f"At work: {setup.kinds[state.acting]}")
+    for seat, character in enumerate(setup.seat_sides):
+        if viewer in (None, seat):
+            lines.append(f"{CHARACTERS[character]}'s hand: {cards(state.cards[character])}")
+    return "\n".join(lines)

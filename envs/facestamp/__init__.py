@@ -1,0 +1,22 @@
+"""FaceStamp: match cards to be the first to complete a face."""
+
+from ludogym.envs.contract import GameSpec
+from ludogym.envs.facestamp import cards, invariants, observation, options, rules, text
+
+SPEC = GameSpec(
+    name="facestamp",
+    proceed=rules.proceed,
+    legal=rules.legal,
+    act=rules.act,
+    observe=observation.observe,
+    reveal=observation.reveal,
+    redeal=observation.redeal,
+    configure=options.configure,
+    default_deck=cards.DEFAULT_DECK,
+    card_name=cards.card_name,
+    check=invariants.check,
+    describe=text.describe,
+    narrate=text.narrate,
+    text=text.text,
+    tables=tuple({"num_players": players} for players in (2, 2, 3, 4, 4)),
+)

@@ -1,0 +1,86 @@
+"""What a FaceStamp seat knows, and how to deal afresh what it does not."""
+
+import numpy as np
+
+from ludogym.envs.compiler import rule
+from ludogym.envs.facestamp.rules import put_in_pile, seat_after, take_from_pile
+from ludogym.envs.facestamp.state import COPY, FULL_FACE, HAND, LAST_TURNS, MEMORY, NUM_FEATURES, PILE, Kit, State
+from ludogym.envs.record import Array
+from ludogym.envs.table import MAX_SEATS, NO_CARD, fill, is_asked, roll
+
+
+@rule
+def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
+    layout = kit.layout
+    if is_asked(state, seat):
+        out[layout.phase + state.phase] = 1
+    for places in range(state.num_players):
+        other = seat_after(state, seat, places)
+        out[layout.seats + places] = 1
+        out[layout.turn + places] = other == state.player
+        for feature in range(NUM_FEATURES):
+            out[layout.missing + places * NUM_FEATURES + feature] = FULL_FACE[feature] - state.face[other, feature]
+        if places:
+            start = layout.unmatched + (places - 1) * kit.num_marks
+            write_scaled(out[start : start + kit.num_marks], state.unmatched[other], 1 / MEMORY)
+    out[layout.passes] = state.passes / MAX_SEATS
+    out[layout.draw_pile] = state.pile_size * PILE
+    left = state.max_turns - state.turns
+    out[layout.turns_left] = left / state.max_turns
+    out[layout.turns_left + 1] = min(left, LAST_TURNS) / LAST_TURNS
+    out[layout.top_card + state.top] = 1
+    unseen, held = out[layout.unseen :], out[layout.held :]
+    for kind in range(kit.num_kinds):
+        unseen[kind] = np.float32(kit.copies[kind] - state.centre[kind]) * np.float32(COPY)
+        held[kind] = np.float32(state.held[seat, kind]) * np.float32(COPY)
+    for place in range(HAND):
+        card = state.hand[seat, place]
+        if card != NO_CARD:
+            out[layout.hand + card] += COPY
+            unseen[card] -= COPY
+
+
+@rule
+def write_scaled(out: Array, values: Array, scale: float) -> None:
+    for index in range(len(out)):
+        out[index] = np.float32(values[index]) * np.float32(scale)
+
+
+@rule
+def reveal(state: State, kit: Kit, seat: int, out: Array) -> None:
+    for places in range(1, state.num_players):
+        for card in state.hand[seat_after(state, seat, places)]:
+            if card != NO_CARD:
+                out[kit.layout.other_hands + (places - 1) * kit.num_kinds + card] += COPY
+
+
+@rule
+def redeal(state: State, kit: Kit) -> None:
+    """Cards known to be in the other hands stay among them; the rest come from all that is unseen."""
+    me = state.player
+    fill(state.pile, 0)
+    state.pile_size = 0
+    for kind in range(kit.num_kinds):
+        unknown = kit.copies[kind] - state.centre[kind] - state.held[me, kind]
+        for place in range(HAND):
+            unknown -= state.hand[me, place] == kind
+        put_in_pile(state, kind, unknown)
+    given = 0
+    for kind in range(kit.num_kinds):
+        for _ in range(state.held[me, kind]):
+            give_to_others(state, given, kind)
+            given += 1
+    for count in range(given, (state.num_players - 1) * HAND):
+        give_to_others(state, count, take_from_pile(state))
+    for places in range(1, state.num_players):
+        fill(state.held[seat_after(state, me, places)], 0)  # It told of their true hands.
+
+
+@rule
+def give_to_others(state: State, given: int, card: int) -> None:
+    """Put the card at a random place among the first `given + 1` of the other hands: an inside-out shuffle."""
+    place = roll(state, given + 1)
+    last_hand = state.hand[seat_after(state, state.player, 1 + given // HAND)]
+    hand = state.hand[seat_after(state, state.player, 1 + place // HAND)]
+    last_hand[given % HAND] = hand[place % HAND]
+    hand[place % HAND] = card
