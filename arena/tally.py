@@ -1,0 +1,92 @@
+"""How the deals at one table ended, and the shares and intervals that follow from that."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ludogym.envs.record import Array
+from ludogym.envs.setup import Setup
+from ludogym.envs.table import MAX_SEATS
+
+Z = 1.959963984540054  # The normal distribution holds 95% within this many deviations.
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Outcomes(NamedTuple):
+    """One row for each way that a deal has ended. The shares are summed over the deal's games."""
+
+    deals: Array  # How many deals ended this way.
+    games: Array  # How many of its rotations were played.
+    bots: Array  # Rows by bots.
+    sides: Array  # Rows by sides.
+
+
+@dataclass
+class Tally:
+    """Deals counted by their ending: who won in each rotation, as one bit a side, packed into one number.
+
+    These are whole numbers, so tallies add up to exactly the same in any order and from any sharding.
+    """
+
+    endings: Counter[int] = field(default_factory=Counter)
+    games: int = 0
+    capped: int = 0
+
+    @classmethod
+    def of(cls, winners: Array, capped: int = 0) -> Tally:
+        """From the winners' bits, deals by rotations, with 0 for a game that was not played."""
+        packed = (winners.astype(np.int64) << MAX_SEATS * np.arange(winners.shape[1])).sum(1)
+        endings, counts = np.unique(packed[packed > 0], return_counts=True)
+        counted = Counter(dict(zip(endings.tolist(), counts.tolist(), strict=True)))
+        return cls(counted, int(np.count_nonzero(winners)), capped)
+
+    def add(self, other: Tally) -> None:
+        self.endings.update(other.endings)
+        self.games += other.games
+        self.capped += other.capped
+
+    def outcomes(self, setup: Setup) -> Outcomes:
+        endings, deals = np.array(sorted(self.endings.items()), np.int64).reshape(-1, 2).T
+        seats = np.arange(setup.num_players)
+        shares = shares_of(endings[:, None] >> MAX_SEATS * seats, len(setup.sides))  # Rows, rotations, sides.
+        bots = np.zeros((len(endings), len(seats)))
+        for rotation in seats:
+            bots[:, bot_in_seat(seats, rotation, len(seats))] += shares[:, rotation, list(setup.seat_sides)]
+        return Outcomes(deals, shares.any(2).sum(1), bots, shares.sum(1))
+
+
+def bot_in_seat(seat: Array, rotation: Array | int, num_seats: int) -> Array:
+    """Rotation 0 seats the bots as they were listed. Each further one moves them all on by a seat."""
+    return (seat - rotation) % num_seats
+
+
+def shares_of(winners: Array, num_sides: int) -> Array:
+    """Each side's share, on a new last axis, from the winners' bits."""
+    won = (winners[..., None] >> np.arange(num_sides)) & 1
+    return won / np.maximum(won.sum(-1, keepdims=True), 1)
+
+
+def estimate_share(won: Array, played: Array, deals: Array) -> Estimate:
+    """`won / played` over all deals, and its 95% interval. `deals` says how often each row occurred.
+
+    The games of one deal are not independent, so the spread is taken between deals. As in Agresti and Coull's
+    interval, about two imagined deals wholly won and two wholly lost keep it honest at 0%, at 100% and in short matches.
+    """
+    total = deals @ played
+    if not total:
+        return Estimate(0.0, 0.0, 1.0)
+    share, usual = float(deals @ won / total), total / deals.sum()
+    won, played = np.append(won, [0, usual]), np.append(played, [usual, usual])
+    deals = np.append(deals, [Z**2 / 2] * 2)
+    centre = deals @ won / (deals @ played)
+    reach = Z * np.sqrt(deals @ (won - centre * played) ** 2) / (deals @ played)
+    return Estimate(share, float(np.clip(centre - reach, 0, share)), float(np.clip(centre + reach, share, 1)))
