@@ -81,6 +81,22 @@ class Position:
         """What has just happened, as that seat may hear it."""
         return self.setup.spec.narrate(self.setup, self.state, self.check_viewer(viewer))
 
+    def picture(self, viewer: int | None = None) -> Array:
+        """The table as that seat may see it, as an RGB array."""
+        from ludogym.envs.pictures import as_array
+
+        return as_array(self, viewer)
+
+    def svg(self, viewer: int | None = None) -> str:
+        """The same picture as SVG."""
+        from ludogym.envs.pictures import as_svg
+
+        return as_svg(self, viewer)
+
+    def _repr_svg_(self) -> str:
+        """What a notebook shows."""
+        return self.svg()
+
     def check_viewer(self, viewer: int | None) -> int | None:
         return None if viewer is None else whole_number("seat", viewer, 0, self.num_players - 1)
 
