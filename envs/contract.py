@@ -62,6 +62,7 @@ class GameSpec:
     narrate: Callable[[Setup, Any, int | None], str]  # The state's event, as a viewer may hear it.
     text: Callable[[Setup, Any, int | None], str]  # The table, as a viewer may see it.
     tables: tuple[Mapping[str, Any], ...]  # The options that one trained policy should cover.
+    capped: Callable[[Array], Array] | None = None  # Which of these finished states a cap cut short.
     picture: str | None = None  # "module:function", imported when something is first drawn.
     observation_version: int = 1
 

@@ -8,13 +8,14 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 import ludogym
 from ludogym.cli.common import announce_compiling
 from ludogym.envs.errors import LudogymError, printable
 
-_MODULES: tuple[str, ...] = ()
+_MODULES = ("train", "match", "tournament", "play", "replay", "ranking", "deck")
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
@@ -33,7 +34,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ludogym {ludogym.__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for module in _MODULES:
-        import_module(f"ludogym.cli.{module}").add_commands(subparsers)
+        if find_spec(f"ludogym.cli.{module}"):
+            import_module(f"ludogym.cli.{module}").add_commands(subparsers)
     return parser
 
 

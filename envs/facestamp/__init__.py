@@ -2,6 +2,7 @@
 
 from ludogym.envs.contract import GameSpec
 from ludogym.envs.facestamp import cards, invariants, observation, options, rules, text
+from ludogym.envs.facestamp.state import STAMPS_TO_WIN
 
 SPEC = GameSpec(
     name="facestamp",
@@ -18,5 +19,6 @@ SPEC = GameSpec(
     describe=text.describe,
     narrate=text.narrate,
     text=text.text,
+    capped=lambda states: (states["turns"] >= states["max_turns"]) & (states["stamps"].max(axis=1) < STAMPS_TO_WIN),
     tables=tuple({"num_players": players} for players in (2, 2, 3, 4, 4)),
 )
