@@ -10,15 +10,25 @@ from ludogym.envs.registry import GAMES, Entry, resolve
 
 if TYPE_CHECKING:
     from ludogym.envs.game import Game, new_game
-    from ludogym.policies.loading import load_policy
+    from ludogym.policies.loading import choose_action, load_policy
 
 __version__ = "0.1.0"
-__all__ = ["Game", "IllegalActionError", "LudogymError", "PolicyError", "load_policy", "new_game", "register_game"]
+__all__ = [
+    "Game",
+    "IllegalActionError",
+    "LudogymError",
+    "PolicyError",
+    "choose_action",
+    "load_policy",
+    "new_game",
+    "register_game",
+]
 
 _LAZY = {
     "Game": "ludogym.envs.game",
     "new_game": "ludogym.envs.game",
     "load_policy": "ludogym.policies.loading",
+    "choose_action": "ludogym.policies.loading",
 }
 
 

@@ -1,0 +1,80 @@
+"""What the built-in policies share: checks on their input, and picking a move from scores."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ludogym.envs.compiler import rule
+from ludogym.envs.errors import LudogymError
+from ludogym.envs.record import Array
+from ludogym.envs.setup import Setup
+from ludogym.envs.table import derive, pick_below, uniform
+
+
+class BuiltInPolicy:
+    """A policy for one game and one set of card kinds, at any table size."""
+
+    def __init__(self, name: str, setup: Setup) -> None:
+        self.name, self.setup = name, setup
+
+    def check(self, setup: Setup) -> None:
+        """Refuse a game that this policy cannot play."""
+        if setup.game != self.setup.game:
+            raise LudogymError(f"'{self.name}' plays {self.setup.game}, not {setup.game}")
+        if tuple(setup.kinds) != tuple(self.setup.kinds):
+            raise LudogymError(f"'{self.name}' was loaded for another deck: pass the same deck= to load_policy")
+
+    def __repr__(self) -> str:
+        return f"<{self.setup.game} policy {self.name!r}>"
+
+    def _checked(self, observations: Any, masks: Any, seeds: Any = None) -> tuple[Array, Array, Array]:
+        """The arguments of `act`, in the types and shapes that compiled code takes on trust."""
+        observations, masks = _plain(observations, np.float32), _plain(masks, np.bool_)
+        rows, size, actions = observations.shape[:1], self.setup.layout.size, self.setup.num_actions
+        seeds = np.zeros(rows, np.uint64) if seeds is None else np.asarray(seeds).astype(np.uint64)
+        if observations.shape != (*rows, size) or masks.shape != (*rows, actions) or seeds.shape != rows:
+            raise LudogymError(
+                f"'{self.name}' takes a batch: observations (n, {size}), masks (n, {actions}) and seeds (n,), "
+                f"not {observations.shape}, {masks.shape} and {seeds.shape}"
+            )
+        return observations, masks.view(np.int8), seeds
+
+    @staticmethod
+    def _answered(actions: Array) -> Array:
+        if len(actions) and actions.min() < 0:
+            raise LudogymError(f"the mask of row {actions.argmin()} allows no action")
+        return actions
+
+
+def _plain(values: Any, dtype: type) -> Array:
+    values = np.ascontiguousarray(values, dtype)
+    return values if values.flags.writeable else values.copy()
+
+
+@rule
+def pick_best(scores: Array, mask: Array, seed: int) -> int:
+    """The legal action with the best score, ties drawn at random; -1 if there is none."""
+    best, ties = -1, 0
+    for action in range(len(mask)):
+        if not mask[action]:
+            continue
+        if best < 0 or scores[action] > scores[best]:
+            best, ties = action, 1
+        elif scores[action] == scores[best]:
+            ties += 1
+            if pick_below(derive(seed, action), ties) == 0:
+                best = action
+    return best
+
+
+@rule
+def pick_by_softmax(logits: Array, mask: Array, seed: int) -> int:
+    """A legal action drawn from the logits' softmax, by adding Gumbel noise; -1 if there is none."""
+    best, highest = -1, 0.0
+    for action in range(len(mask)):
+        if mask[action]:
+            noisy = logits[action] - math.log(-math.log(uniform(seed, action)))
+            if best < 0 or noisy > highest:
+                best, highest = action, noisy
+    return best

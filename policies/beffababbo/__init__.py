@@ -1,0 +1,13 @@
+"""BeffaBabbo's scripted bots."""
+
+from ludogym.policies.beffababbo import expert, greedy, outlook
+from ludogym.policies.scripted import ScriptedBots, Tuning
+
+BOTS = ScriptedBots(
+    greedy=greedy.greedy,
+    expert=expert.expert,
+    suspect=outlook.suspect,
+    stage=outlook.stage,
+    estimate=outlook.estimate,
+    search=Tuning(3000, trust=1.0, margin=1.0),
+)

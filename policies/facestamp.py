@@ -1,0 +1,190 @@
+"""FaceStamp's scripted bots. `expert` scores a move in stamps: those it makes, gives away and prepares."""
+
+from typing import NamedTuple
+
+from ludogym.envs.compiler import rule
+from ludogym.envs.facestamp.cards import Type
+from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, fits, matched_features
+from ludogym.envs.facestamp.state import COPY, HAND, MAX_KINDS, NUM_FEATURES, Kit, Phase
+from ludogym.envs.record import Array
+from ludogym.envs.table import MAX_SEATS, count_bits
+from ludogym.policies.scripted import ScriptedBots, Tuning
+from ludogym.policies.stack import stack_floats, stack_ints
+
+WIN = 20.0
+
+
+class Weights(NamedTuple):
+    """What each consideration is worth, in stamps. Tuned by playing the expert against variants of itself."""
+
+    deny: float = 0.8  # A stamp for the next player,
+    deny_last: float = 1.0  # and on top of that, its winning stamp.
+    crowd: float = 0.3  # How much less that matters with each further opponent.
+    hoarding: float = 1.5  # How much likelier it is to hold a card that it needs,
+    lacking: float = 0.8  # and how much less likely one that it has just failed to play.
+    cover: float = 0.12  # Each mark in hand that would stamp,
+    spare: float = 0.03  # and each further copy of one.
+    lure: float = 0.5  # The chance that the reply shows such a mark.
+    safe_card: float = 0.03  # Each card in hand that shows nothing the next player needs.
+    keep_pustule: float = 0.1
+    keep_wink: float = 1.0
+    wink_near_end: float = 1.0  # A wink kept is worth more as the last stamp nears: it makes that stamp for free.
+    shared_stamp: float = 0.8  # A stamp that a wink gives away.
+    double_need: float = 0.1  # A feature missed twice will come less easily.
+
+
+WEIGHTS = Weights()
+
+
+@rule
+def missing(kit: Kit, seen: Array, places: int, feature: int) -> float:
+    return seen[kit.layout.missing + places * NUM_FEATURES + feature]
+
+
+@rule
+def stamps_needed(kit: Kit, seen: Array, places: int) -> float:
+    needed = 0.0
+    for feature in range(NUM_FEATURES):
+        needed += missing(kit, seen, places, feature)
+    return needed
+
+
+@rule
+def marks_wanted(kit: Kit, seen: Array, places: int, stamped: int) -> int:
+    """The marks that would still stamp for a seat, once it has the features in `stamped`."""
+    marks = 0
+    for feature in range(NUM_FEATURES):
+        if missing(kit, seen, places, feature) > (stamped >> feature) & 1:
+            marks |= IN_EVERY_COLOUR << feature
+    return marks
+
+
+@rule
+def top_card(kit: Kit, seen: Array) -> int:
+    top = 0
+    for kind in range(kit.num_kinds):
+        top = kind if seen[kit.layout.top_card + kind] else top
+    return top
+
+
+@rule
+def features_stamped(kit: Kit, seen: Array, card: int, top: int) -> int:
+    return matched_features(kit, card, top) & marks_wanted(kit, seen, 0, 0)
+
+
+@rule
+def greedy(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Stamp as much as possible right now. A wink counts as a stamp, and is never declined."""
+    top = top_card(kit, seen)
+    for card in range(kit.num_kinds):
+        if mask[card]:
+            scores[card] = count_bits(features_stamped(kit, seen, card, top)) + (kit.type[card] == Type.WINK)
+    scores[kit.pass_action] = -1
+
+
+@rule
+def wink_worth(weights: Weights, kit: Kit, seen: Array, feature: int) -> float:
+    """Wink for the last stamp, or for a feature that the others already have. Never complete another's face."""
+    if stamps_needed(kit, seen, 0) == 1:
+        return WIN
+    given = opponents = 0.0
+    for places in range(1, MAX_SEATS):
+        opponents += seen[kit.layout.seats + places]
+        if missing(kit, seen, places, feature):
+            if stamps_needed(kit, seen, places) == 1:
+                return -WIN
+            given += 1
+    return 1 - weights.shared_stamp * given / opponents + weights.double_need * missing(kit, seen, 0, feature)
+
+
+@rule
+def guess_next_hand(weights: Weights, kit: Kit, seen: Array, chances: Array) -> None:
+    """For each kind, the chance that one card of the next player's hand is of it."""
+    layout, wanted, lacked = kit.layout, marks_wanted(kit, seen, 1, 0), 0
+    for mark in range(kit.num_marks):
+        lacked |= (seen[layout.unmatched + mark] > 0.6) << mark
+    known = unknown = other_cards = 0.0
+    for places in range(1, MAX_SEATS):
+        other_cards += HAND * seen[layout.seats + places]
+    for kind in range(kit.num_kinds):
+        held, useful = seen[layout.held + kind], kit.marks[kind] & wanted
+        odds = (1 + weights.hoarding * (useful != 0)) * (1 - weights.lacking * (useful & lacked != 0))
+        chances[kind] = (seen[layout.unseen + kind] - held) * odds
+        known, unknown = known + held / COPY, unknown + chances[kind]
+    scale = (1 - known / other_cards) / max(unknown, 1e-6)
+    for kind in range(kit.num_kinds):
+        chances[kind] = chances[kind] * scale + seen[layout.held + kind] / (COPY * other_cards)
+
+
+@rule
+def hand_worth(weights: Weights, kit: Kit, seen: Array, hand: Array, card: int, stamped: int) -> tuple[float, int]:
+    """What the rest of the hand is worth once a card is played, and the marks with which it would stamp."""
+    wanted, theirs = marks_wanted(kit, seen, 0, stamped), marks_wanted(kit, seen, 1, 0)
+    worth, covered, played, winks = 0.0, 0, False, 0
+    for kept in hand:
+        if kept == card and not played:
+            played = True
+            continue
+        useful = kit.marks[kept] & wanted
+        worth += weights.cover * count_bits(useful & ~covered) + weights.spare * count_bits(useful & covered)
+        worth += weights.safe_card * (kit.marks[kept] & theirs == 0)
+        worth += weights.keep_pustule * (kit.type[kept] == Type.PUSTULE)
+        covered |= useful
+        if kit.type[kept] == Type.WINK:
+            winks += 1
+            needed = max(stamps_needed(kit, seen, 0) - count_bits(stamped), 1)
+            worth += (weights.keep_wink + weights.wink_near_end / needed) / winks
+    return worth, covered
+
+
+@rule
+def card_worth(weights: Weights, kit: Kit, seen: Array, hand: Array, chances: Array, card: int, top: int) -> float:
+    stamped = features_stamped(kit, seen, card, top)
+    worth = float(count_bits(stamped))
+    if worth == stamps_needed(kit, seen, 0):
+        return WIN
+    if kit.type[card] == Type.WINK:
+        for feature in range(NUM_FEATURES):
+            if missing(kit, seen, 0, feature):
+                worth = max(worth, wink_worth(weights, kit, seen, feature))
+    kept, covered = hand_worth(weights, kit, seen, hand, card, stamped)
+
+    # Count the cards: how likely is the next player to stamp on this one, or to answer with a mark that we can use?
+    offered, theirs = kit.marks[card] & marks_wanted(kit, seen, 1, 0), marks_wanted(kit, seen, 1, 0)
+    stamping = replies = useful_replies = 0.0
+    for kind in range(kit.num_kinds):
+        stamping += chances[kind] * (kit.marks[kind] & offered != 0)
+        reply = chances[kind] * fits(kit, kind, card) * (0.3 if kit.marks[kind] & theirs else 1.0)
+        replies += reply
+        useful_replies += reply * (kit.marks[kind] & covered != 0)
+    danger = 1 - (1 - stamping) ** HAND
+    others = seen[kit.layout.seats + 2] + seen[kit.layout.seats + 3]
+    cost = (weights.deny + weights.deny_last / max(stamps_needed(kit, seen, 1), 1) ** 2) / (1 + weights.crowd * others)
+    lure = weights.lure * useful_replies / max(replies, 1e-6) / (1 + 2 * others)
+    return worth + kept - cost * danger + lure
+
+
+@rule
+def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    if seen[kit.layout.phase + Phase.WINK]:
+        for feature in range(NUM_FEATURES):
+            scores[kit.num_kinds + feature] = wink_worth(weights, kit, seen, feature)
+    elif seen[kit.layout.phase + Phase.PLAY]:
+        hand, chances, cards = stack_ints(HAND), stack_floats(MAX_KINDS), 0
+        for kind in range(kit.num_kinds):
+            for copy in range(HAND if seen[kit.layout.hand + kind] else 0):
+                if cards < HAND and seen[kit.layout.hand + kind] > copy * COPY:
+                    hand[cards], cards = kind, cards + 1
+        guess_next_hand(weights, kit, seen, chances)
+        top = top_card(kit, seen)
+        for card in hand[:cards]:
+            if mask[card]:
+                scores[card] = card_worth(weights, kit, seen, hand[:cards], chances, card, top)
+
+
+@rule
+def expert(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    advise(WEIGHTS, kit, seen, mask, seed, scores)
+
+
+BOTS = ScriptedBots(greedy=greedy, expert=expert, search=Tuning(3000, trust=10.0, margin=1.5))

@@ -1,0 +1,111 @@
+"""Policy files: safetensors, with one JSON description in the header. Nothing in them is ever run."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from ludogym.envs.errors import LudogymError, printable, shown
+from ludogym.envs.record import Array
+from ludogym.envs.saving import parse_document
+from ludogym.envs.setup import Setup, load_setup
+from ludogym.policies.network import MAX_LAYERS, MAX_WIDTH, Layers, NetworkPolicy
+
+FORMAT = "ludogym-policy"
+VERSION = 1
+MAX_BYTES = 256 << 20
+ARCHITECTURE = "relu-mlp"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whenever the process dies, the path holds the old content or the new."""
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def write_tensors(path: Path, tensors: dict[str, Array], description: dict[str, Any]) -> None:
+    plain = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
+    write_atomically(path, save(plain, {"ludogym": json.dumps(description)}))
+
+
+def read_tensors(path: Path, format: str, version: int, max_bytes: int) -> tuple[dict[str, Array], dict[str, Any]]:
+    if not path.is_file():
+        raise LudogymError("there is no such file")
+    if path.stat().st_size > max_bytes:
+        raise LudogymError(f"it has {path.stat().st_size:,} bytes, and the limit is {max_bytes:,}")
+    try:
+        with safe_open(path, "numpy") as file:
+            description = parse_document((file.metadata() or {}).get("ludogym", "{}"), format, version, 16 << 20)
+            return {name: file.get_tensor(name) for name in file.keys()}, description  # noqa: SIM118
+    except (SafetensorError, OSError, TypeError, AttributeError) as error:  # The last two: a dtype that NumPy lacks.
+        raise LudogymError(f"it is not a readable safetensors file ({printable(str(error))[:200]})") from None
+
+
+def layer_tensors(layers: Layers, prefix: str = "layers") -> dict[str, Array]:
+    return {
+        f"{prefix}.{index}.{part}": tensor
+        for index, layer in enumerate(layers)
+        for part, tensor in zip(("weight", "bias"), layer, strict=True)
+    }
+
+
+def tensor_layers(tensors: dict[str, Array], setup: Setup, hidden: Any, prefix: str = "layers") -> Layers:
+    """The layers of a network with these hidden widths, checked against the game."""
+    if not isinstance(hidden, list) or len(hidden) >= MAX_LAYERS or any(type(width) is not int for width in hidden):
+        raise LudogymError(f"its hidden layers must be at most {MAX_LAYERS - 1} widths, not {shown(hidden)}")
+    widths = [setup.layout.size, *hidden, setup.num_actions + 1]
+    if not all(1 <= width <= MAX_WIDTH for width in widths):
+        raise LudogymError(f"each layer must be 1 to {MAX_WIDTH} wide, not {shown(widths)}")
+
+    def checked(name: str, *shape: int) -> Array:
+        tensor = tensors.get(name)
+        if tensor is None or tensor.shape != shape or tensor.dtype != np.float32:
+            raise LudogymError(f"it needs a float32 tensor '{name}' of shape {shape}")
+        if not np.isfinite(tensor).all():
+            raise LudogymError(f"its tensor '{name}' holds values that are not finite")
+        return tensor
+
+    return [
+        (checked(f"{prefix}.{index}.weight", outputs, widths[index]), checked(f"{prefix}.{index}.bias", outputs))
+        for index, outputs in enumerate(widths[1:])
+    ]
+
+
+def write_policy(path: Path, policy: NetworkPolicy) -> None:
+    setup = policy.setup
+    description = {
+        "format": FORMAT,
+        "version": VERSION,
+        "game": setup.game,
+        "options": setup.options,
+        "observation_version": setup.spec.observation_version,
+        "architecture": {"type": ARCHITECTURE, "hidden": [len(bias) for _, bias in policy.layers[:-1]]},
+        "training": policy.training,
+    }
+    write_tensors(path, layer_tensors(policy.layers), description)
+
+
+def read_policy(path: Path, name: str | None = None, deterministic: bool = False) -> NetworkPolicy:
+    try:
+        tensors, description = read_tensors(path, FORMAT, VERSION, MAX_BYTES)
+        setup = load_setup(description.get("game"), description.get("options"))
+        found, wanted = description.get("observation_version"), setup.spec.observation_version
+        if found != wanted:
+            raise LudogymError(f"it reads observations of version {shown(found)}, and the game gives version {wanted}")
+        architecture, training = description.get("architecture"), description.get("training")
+        if not isinstance(architecture, dict) or architecture.get("type") != ARCHITECTURE:
+            raise LudogymError(f"its architecture must be of type '{ARCHITECTURE}', not {shown(architecture)}")
+        if not isinstance(training, list):
+            raise LudogymError(f"its training history must be a list, not {shown(training)}")
+        layers = tensor_layers(tensors, setup, architecture.get("hidden"))
+    except LudogymError as error:
+        raise LudogymError(f"cannot load the policy {printable(str(path))}: {error}") from None
+    return NetworkPolicy(name or str(path), setup, layers, deterministic, training)

@@ -1,0 +1,105 @@
+"""Scripted bots: a compiled rule scores each legal action from the observation alone, and the best is played."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ludogym.envs.compiler import rule, stub
+from ludogym.envs.kernels import Kernels
+from ludogym.envs.record import Array
+from ludogym.envs.registry import find_game, resolve
+from ludogym.envs.setup import Setup
+from ludogym.envs.table import MAX_ACTIONS, fill
+from ludogym.envs.threads import run_sliced
+from ludogym.policies.base import BuiltInPolicy, pick_best
+from ludogym.policies.stack import stack_floats
+
+Script = Callable[[Any, Array, Array, int, Array], None]
+ROWS_A_THREAD = 1024
+
+
+@stub
+def script(kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Score the legal actions of one observation. `scores` holds zeros."""
+
+
+@rule
+def indifferent(kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Every action ties, so the choice is uniform."""
+
+
+@rule
+def no_suspicion(state: Any, kit: Any) -> None:
+    pass
+
+
+@rule
+def single_stage(state: Any) -> int:
+    return 0
+
+
+@rule
+def even_chances(state: Any, kit: Any, seat: int) -> float:
+    return 1.0 / state.num_sides
+
+
+class Tuning(NamedTuple):
+    """How a search spends its time."""
+
+    simulations: int = 1000
+    depth: int = 0  # The least number of decisions that a network plays before its value stands in.
+    trust: float = 1.0  # How many simulated wins it takes to outweigh one point of the guide's scores.
+    margin: float = 100.0  # A move that the guide scores this far under its favourite is not tried.
+
+
+@dataclass(frozen=True)
+class ScriptedBots:
+    """A game's own advice. Each part is a compiled rule, and each is optional."""
+
+    greedy: Script = indifferent
+    expert: Script = indifferent
+    # For search. `suspect` rearranges a resampled game's hidden cards as sensible opponents would have them.
+    suspect: Callable[[Any, Any], None] = no_suspicion
+    # A simulation stops once `stage` changes, and `estimate` gives the seat's chance of winning from there.
+    stage: Callable[[Any], int] = single_stage
+    estimate: Callable[[Any, Any, int], float] = even_chances
+    search: Tuning = Tuning()  # noqa: RUF009
+    master: Tuning = Tuning(trust=0.5, margin=4.0)  # noqa: RUF009
+
+
+def scripted_bots(game: str) -> ScriptedBots | None:
+    reference = find_game(game).bots
+    return None if reference is None else resolve(reference)
+
+
+def follow_script(
+    first: int, last: int, kits: Array, observations: Array, masks: Array, seeds: Array, actions: Array
+) -> None:
+    scores = stack_floats(MAX_ACTIONS)
+    for row in range(first, last):
+        fill(scores, 0)
+        script(kits[0], observations[row], masks[row], seeds[row], scores)
+        actions[row] = pick_best(scores, masks[row], seeds[row])
+
+
+@cache
+def _kernel(kernels: Kernels, chosen: Script) -> Callable[..., None]:
+    return kernels.compile(follow_script, {script: chosen})
+
+
+class ScriptedPolicy(BuiltInPolicy):
+    """`random`, `greedy` or `expert`."""
+
+    def __init__(self, name: str, setup: Setup) -> None:
+        super().__init__(name, setup)
+        self._script = indifferent if name == "random" else getattr(scripted_bots(setup.game), name)
+
+    def act(self, observations: Array, masks: Array, seeds: Array) -> Array:
+        batch = self._checked(observations, masks, seeds)
+        actions = np.empty(len(batch[0]), np.int64)
+        kernel = _kernel(self.setup.kernels, self._script)
+        run_sliced(kernel, len(actions), ROWS_A_THREAD, None, self.setup.kit, *batch, actions)
+        return self._answered(actions)
