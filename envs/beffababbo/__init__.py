@@ -18,6 +18,7 @@ SPEC = GameSpec(
     describe=text.describe,
     narrate=text.narrate,
     text=text.text,
+    picture="ludogym.envs.beffababbo.picture:draw",
     capped=lambda states: (states["won"].sum(axis=1) < states["gifts"]) & (states["forfeited"] == 0),
     tables=(
         *[{"num_players": 4}] * 9,

@@ -19,6 +19,7 @@ SPEC = GameSpec(
     describe=text.describe,
     narrate=text.narrate,
     text=text.text,
+    picture="ludogym.envs.facestamp.picture:draw",
     capped=lambda states: (states["turns"] >= states["max_turns"]) & (states["stamps"].max(axis=1) < STAMPS_TO_WIN),
     tables=tuple({"num_players": players} for players in (2, 2, 3, 4, 4)),
 )
