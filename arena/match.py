@@ -7,14 +7,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ludogym.arena.records import FilePath, today
-from ludogym.arena.running import MAX_GAMES, Progress, check_bots, load_bots, run
+from ludogym.arena.running import DEFAULT_GAMES, MAX_GAMES, Progress, check_bots, load_bots, run
 from ludogym.arena.shards import Lineup, Plan
 from ludogym.arena.tally import Tally, estimate_share
+from ludogym.arena.text import heading, percent, span, table
 from ludogym.envs.errors import MAX_SEED, LudogymError, shown, whole_number
 from ludogym.envs.setup import make_setup
 from ludogym.envs.words import count_of
-
-DEFAULT_GAMES = 1200  # Whole rotations at every table size.
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,22 @@ class MatchResult:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    def __str__(self) -> str:
+        def row(label: str, score: Score) -> list[str]:
+            return [label, percent(score.win_share), span(percent(score.low), percent(score.high))]
+
+        def place(side: SideScore) -> str:
+            return f"{side.name} ({'dummy' if side.seat is None else f'seat {side.seat}'})"
+
+        rows = [
+            ["Bot", "Wins", "95% interval"],
+            *(row(bot.name, bot) for bot in self.bots),
+            [],
+            ["Side", "Wins", "95% interval"],
+            *(row(place(side), side) for side in self.sides),
+        ]
+        return f"{heading(self)}\n\n{table(rows)}"
+
 
 def match(
     game: str,
@@ -54,12 +69,15 @@ def match(
     seed: int = 0,
     record: FilePath | None = None,
     progress: Progress | None = None,
+    ray: str | None = None,
+    workers: int | None = None,
     **options: Any,
 ) -> MatchResult:
     """Play exactly `games` games between `bots`: names, files or policy objects, one a seat.
 
     The games are added to the file `record`, and `progress(done, total)` is called as they finish. A bot's fault
-    raises BotFault and Ctrl-C raises Interrupted; both carry the finished games' `result`.
+    raises BotFault and Ctrl-C raises Interrupted; both carry the finished games' `result`. `ray` and `workers` spread
+    the games over a cluster, with the same result.
     """
     bots = check_bots(bots)
     games, seed = whole_number("games", games, 1, MAX_GAMES), whole_number("seed", seed, 0, MAX_SEED)
@@ -73,7 +91,7 @@ def match(
     policies, names = load_bots(bots, setup)
     lineups = [Lineup(tuple(range(len(bots))))]
     plan = Plan(setup, policies, names, lineups, games, seed, None if record is None else today())
-    return run(plan, lambda tallies: _summarise(plan, tallies[0]), record, progress)
+    return run(plan, lambda tallies: _summarise(plan, tallies[0]), record, progress, ray, workers)
 
 
 def _summarise(plan: Plan, tally: Tally) -> MatchResult:
@@ -87,7 +105,5 @@ def _summarise(plan: Plan, tally: Tally) -> MatchResult:
         SideScore(name, *estimate_share(outcomes.sides[:, side], outcomes.games, outcomes.deals), seats.get(side))
         for side, name in enumerate(setup.sides)
     ]
-    capped = tally.capped / max(tally.games, 1)
-    return MatchResult(
-        setup.game, tally.games, plan.seed, tally.games == plan.games, bots, sides, capped, setup.options
-    )
+    capped, complete = tally.capped / max(tally.games, 1), tally.games == plan.games
+    return MatchResult(setup.game, tally.games, plan.seed, complete, bots, sides, capped, setup.options)

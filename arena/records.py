@@ -24,7 +24,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 FORMAT = "ludogym-record"
 VERSION = 1
-MAX_LINE = 1 << 22
+MAX_LINE = 1 << 24  # The longest game that any cap allows takes a few million.
 MAX_NAME = 1000
 _FIELDS = ("game", "date", "bots", "shares", "seed", "actions", "options")
 _OPENING = f'{{"format":"{FORMAT}"'
@@ -210,6 +210,14 @@ def open_for_records(path: FilePath) -> BinaryIO:
     return file
 
 
+def holds_records(path: FilePath) -> bool:
+    """Whether a file begins with a record, of any version, and so must not be written over."""
+    try:
+        return os.path.isfile(path) and f'"{FORMAT}"' in next(_lines(path), (0, ""))[1]
+    except LudogymError:
+        return False
+
+
 def _check_appendable(path: FilePath) -> bool:
     """Whether the file's last line lacks its end."""
     try:
@@ -262,10 +270,8 @@ def _is_cut(line: str) -> bool:
     try:
         json.loads(line)
     except json.JSONDecodeError as error:
-        rest = line[error.pos :]
-        return error.msg.startswith("Unterminated string") or (
-            error.msg != "Extra data" and bool(_STUMP.fullmatch(rest))
-        )
+        at_the_end = error.msg != "Extra data" and _STUMP.fullmatch(line, error.pos) is not None
+        return at_the_end or error.msg.startswith("Unterminated string")
     except (ValueError, RecursionError):
         pass
     return False

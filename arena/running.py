@@ -2,39 +2,47 @@
 
 from __future__ import annotations
 
-import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeAlias, TypeVar
 
+from ludogym.arena.cluster import check_cluster, connect
 from ludogym.arena.records import MAX_NAME, FilePath, open_for_records
-from ludogym.arena.shards import Plan, Played, Shard, play_shard
+from ludogym.arena.remote import play_on_ray
+from ludogym.arena.shards import Cutter, Plan, Played, play_shard
 from ludogym.arena.tally import Tally
-from ludogym.envs.errors import LudogymError, PolicyError, shown
-from ludogym.envs.players import check_policy, policy_name
+from ludogym.envs.errors import LudogymError, PolicyError, printable, shown
+from ludogym.envs.players import policy_name
 from ludogym.envs.setup import Setup
+from ludogym.policies.loading import load_policies
 
 Progress: TypeAlias = Callable[[int, int], object]
 Result = TypeVar("Result")
 
 MAX_GAMES = 1_000_000_000
-MAX_BATCH = 4096  # More games at once fall out of the processor's cache.
-SECONDS_A_SHARD = 1.0
+DEFAULT_GAMES = 1200  # Whole rotations at every table size.
 
 
-class BotFault(PolicyError):
-    """A bot raised, answered nonsense or picked a masked move. `result` covers the games that were finished."""
+class Stopped(LudogymError):
+    """The games could not go on. `result` covers those that were finished."""
 
-    result: Any
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+class BotFault(Stopped, PolicyError):
+    """A bot raised, answered nonsense or picked a masked move."""
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C. `result` covers the games that were finished."""
 
-    result: Any
+    def __init__(self, result: Any = None) -> None:
+        super().__init__()
+        self.result = result
 
 
 def check_bots(bots: Any) -> list[Any]:
@@ -44,52 +52,54 @@ def check_bots(bots: Any) -> list[Any]:
 
 
 def load_bots(bots: Sequence[Any], setup: Setup) -> tuple[list[Any], list[str]]:
-    """The policies, and what to call them."""
-    named = [bot for bot in bots if isinstance(bot, str | os.PathLike)]
-    if named:
-        from ludogym.policies.loading import load_policies
-
-        policies = load_policies(bots, setup)
-    else:
-        policies = [check_policy(bot, setup) for bot in bots]
-    return policies, [policy_name(policy)[:MAX_NAME] for policy in policies]
+    """The policies, and what to call them. A user's "module:name" goes by that, whatever its object is called."""
+    policies = load_policies(bots, setup)
+    names = [
+        printable(bot) if isinstance(bot, str) and ":" in bot else policy_name(policy)
+        for bot, policy in zip(bots, policies, strict=True)
+    ]
+    return policies, [name[:MAX_NAME] for name in names]
 
 
 def run(
-    plan: Plan, summarise: Callable[[list[Tally]], Result], record: FilePath | None, progress: Progress | None
+    plan: Plan,
+    summarise: Callable[[list[Tally]], Result],
+    record: FilePath | None,
+    progress: Progress | None,
+    ray: str | None,
+    workers: int | None,
 ) -> Result:
     """Play the plan, and summarise its tallies, one a lineup."""
+    check_cluster(ray, workers)
     tallies, done, total = [Tally() for _ in plan.lineups], 0, plan.games * len(plan.lineups)
-    try:
-        with ExitStack() as stack:
-            file = None if record is None else stack.enter_context(open_for_records(record))
-            for played in stack.enter_context(closing(_play_here(plan))):
+    with ExitStack() as stack:
+        file = None if record is None else stack.enter_context(open_for_records(record))
+        shards = _play_here(plan) if ray is None else play_on_ray(plan, stack.enter_context(connect(ray, workers)))
+        try:
+            for played in stack.enter_context(closing(shards)):
                 with _uninterrupted():
                     if file:
                         file.write(played.records)
                         file.flush()
                     tallies[played.shard.lineup].add(played.tally)
-                if played.stop:
-                    raise played.stop
                 done += played.tally.games
                 if progress:
                     progress(done, total)
-    except (PolicyError, KeyboardInterrupt) as error:
-        stop = BotFault(str(error)) if isinstance(error, PolicyError) else Interrupted()
-        stop.result = summarise(tallies)
-        raise stop from error.__cause__
+        except KeyboardInterrupt:
+            raise Interrupted(summarise(tallies)) from None
+        except LudogymError as error:
+            stop = BotFault if isinstance(error, PolicyError) else Stopped
+            raise stop(str(error), summarise(tallies)) from error.__cause__
     return summarise(tallies)
 
 
 def _play_here(plan: Plan) -> Generator[Played, None, None]:
-    for lineup in range(len(plan.lineups)):
-        first, size = 0, 4
-        while first < plan.deals:
-            started, deals = time.perf_counter(), range(first, min(first + size, plan.deals))
-            played = play_shard(plan, Shard(lineup, deals))
-            quick = time.perf_counter() - started < SECONDS_A_SHARD
-            yield played
-            first, size = deals.stop, min(size * 4 if quick else size, MAX_BATCH // plan.setup.num_players)
+    cutter = Cutter(plan)
+    for shard in cutter:
+        yield (played := play_shard(plan, shard))
+        if played.stop:
+            raise played.stop
+        cutter.learn(played)
 
 
 @contextmanager

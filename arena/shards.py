@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from ludogym.envs.players import take_turn
 from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup
 
+MAX_BATCH = 4096  # More games at once fall out of the processor's cache.
 _STREAM = 0xA7E4A  # Keeps the arena's deals apart from those of a training run with the same seed.
 _SEED_BLOCK = 4096
 _SPARE_BITS = np.uint64(11)  # The 53 that are left survive tools that read every JSON number as a float.
@@ -60,7 +62,37 @@ class Played:
     shard: Shard
     tally: Tally
     records: bytes
+    seconds: float
     stop: BaseException | None  # A bot's fault or Ctrl-C, if that is why some games are missing.
+
+
+class Cutter:
+    """Cuts a plan into shards, in order. How it cuts changes no result.
+
+    A batch's games all end at about the same time, so slow bots get small shards: progress shows, and a stop wastes
+    little. Shards grow while one takes under a second, or under a tenth of the time so far.
+    """
+
+    def __init__(self, plan: Plan, workers: int = 1) -> None:
+        self.plan = plan
+        fair_share = -(-plan.deals * len(plan.lineups) // workers)
+        self._largest = min(MAX_BATCH // plan.setup.num_players, fair_share)
+        self._sizes = [2] * len(plan.policies)  # How many deals each bot has shown that it can take.
+        self._workers, self._spent = workers, 0.0
+
+    def __iter__(self) -> Iterator[Shard]:
+        for index, lineup in enumerate(self.plan.lineups):
+            deals = range(self.plan.deals)
+            while deals:
+                size = min(self._largest, *(self._sizes[bot] for bot in lineup.bots))
+                yield Shard(index, deals[:size])
+                deals = deals[size:]
+
+    def learn(self, played: Played) -> None:
+        self._spent += played.seconds / self._workers
+        growth = 8 if played.seconds < 0.1 else 2 if played.seconds < max(1.0, self._spent / 10) else 1
+        for bot in self.plan.lineups[played.shard.lineup].bots:
+            self._sizes[bot] = max(self._sizes[bot], growth * len(played.shard.deals))
 
 
 def deal_seeds(seed: int, stream: Sequence[int], deals: range) -> Array:
@@ -71,7 +103,7 @@ def deal_seeds(seed: int, stream: Sequence[int], deals: range) -> Array:
 
 
 def play_shard(plan: Plan, shard: Shard) -> Played:
-    seats, lineup = plan.setup.num_players, plan.lineups[shard.lineup]
+    started, seats, lineup = time.perf_counter(), plan.setup.num_players, plan.lineups[shard.lineup]
     size = min(len(shard.deals) * seats, plan.games - shard.deals.start * seats)
     batch = Batch(plan.setup, size)
     batch.deal(deal_seeds(plan.seed, lineup.stream, shard.deals).repeat(seats)[:size])
@@ -85,10 +117,10 @@ def play_shard(plan: Plan, shard: Shard) -> Played:
         stop = error
     winners = np.zeros(len(shard.deals) * seats, np.int64)
     winners[:size] = batch.states["winners"] * finished
-    capped = getattr(plan.setup.spec, "capped", None)
+    capped = plan.setup.spec.capped
     tally = Tally.of(winners.reshape(-1, seats), int(capped(batch.states)[finished].sum()) if capped else 0)
     records = _records(plan, plan.date, batch, seated, finished, moves) if plan.date else b""
-    return Played(shard, tally, records, stop)
+    return Played(shard, tally, records, time.perf_counter() - started, stop)
 
 
 def _play(plan: Plan, batch: Batch, seated: Array, finished: Array, moves: list[tuple[Array, Array]] | None) -> None:
@@ -99,7 +131,10 @@ def _play(plan: Plan, batch: Batch, seated: Array, finished: Array, moves: list[
         asked = seated[live, batch.players(live)]
         for bot in bots:
             if len(rows := live[asked == bot]):
-                actions = take_turn(plan.policies[bot], batch, rows, plan.names[bot])
+                try:
+                    actions = take_turn(plan.policies[bot], batch, rows, plan.names[bot])
+                except SystemExit:
+                    raise PolicyError(f"bot '{plan.names[bot]}' tried to end the program") from None
                 if moves is not None:
                     moves.append((rows, actions.astype(np.uint8)))
                 finished[rows] = batch.over(rows)

@@ -79,7 +79,7 @@ def estimate_share(won: Array, played: Array, deals: Array) -> Estimate:
     """`won / played` over all deals, and its 95% interval. `deals` says how often each row occurred.
 
     The games of one deal are not independent, so the spread is taken between deals. As in Agresti and Coull's
-    interval, about two imagined deals wholly won and two wholly lost keep it honest at 0%, at 100% and in short matches.
+    interval, about two imagined deals wholly won and two wholly lost keep it sound at 0%, 100% and in short matches.
     """
     total = deals @ played
     if not total:

@@ -1,0 +1,142 @@
+"""Connecting to Ray, and sending it objects that its workers could not import."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import site
+import socket
+import sys
+import sysconfig
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from types import ModuleType
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from ludogym.envs.errors import LudogymError, printable, shown, whole_number
+from ludogym.envs.threads import default_threads
+
+MAX_WORKERS = 4096
+MAX_LOCAL_WORKERS = 256
+NO_TPU = {"TPU": 0}  # On finding one, Ray would ask Google's metadata server about it.
+_CONNECT_SECONDS = 5
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def check_cluster(address: Any, workers: Any) -> None:
+    """Refuse a bad `ray` or `workers` before any work is done. Both may be None."""
+    if workers is not None:
+        whole_number("workers", workers, 1, MAX_LOCAL_WORKERS if address == "local" else MAX_WORKERS)
+        if address is None:
+            raise LudogymError("workers are Ray's: add --ray local or --ray ADDRESS (ray=... in Python)")
+    if address not in (None, "local", "auto"):
+        _host_and_port(address)
+
+
+@contextmanager
+def connect(address: str, workers: int | None = None) -> Iterator[int]:
+    """Use Ray inside the block, and yield the number of workers: those asked for, or else one for each CPU.
+
+    `address` is "local" for a Ray of our own, "HOST:PORT", or "auto" for the cluster that this machine is part of.
+    With "auto", a connection that is already open is used, and left open.
+    """
+    check_cluster(address, workers)
+    with ExitStack() as stack:
+        ray = import_ray()
+        if not ray.is_initialized():
+            _start(stack, address, workers)
+        elif address not in ("auto", ray.get_runtime_context().gcs_address):
+            raise LudogymError('this process is already connected to Ray: use that connection with ray="auto"')
+        yield workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
+
+
+def import_ray() -> Any:
+    try:
+        import ray
+    except ImportError:
+        raise LudogymError("Ray is not installed: pip install 'ludogym[ray]'") from None
+    return ray
+
+
+@contextmanager
+def loopback_only() -> Iterator[None]:
+    """Ray nodes and drivers that start inside this block contact, and listen to, nothing but this machine."""
+    import_ray()
+    from ray._private import node, ray_constants
+
+    # The second makes Ray take the loopback address, where it would look for its own by a route to a public server.
+    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    with (
+        patch.dict(os.environ, settings),
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # It was read when Ray was imported.
+        # Even with the dashboard and usage reports off, this server starts and probes three clouds' metadata
+        # addresses. Ray has no switch for it. Should the method be renamed, this fails rather than lets it start.
+        patch.object(node.Node, "start_api_server", lambda *_, **__: None),
+    ):
+        yield
+
+
+def pack(value: Any) -> bytes:
+    """Pickle for a worker. Code from modules that are not installed, such as a user's bot, travels with it."""
+    pickler = import_ray().cloudpickle
+    already = pickler.cloudpickle.list_registry_pickle_by_value()
+    own = [module for module in _own_modules() if module.__name__ not in already]
+    with ExitStack() as stack:
+        for module in own:
+            pickler.register_pickle_by_value(module)
+            stack.callback(pickler.unregister_pickle_by_value, module)
+        return bytes(pickler.dumps(value))
+
+
+def _own_modules() -> Iterator[ModuleType]:
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    installed = tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        if not isinstance(file, str) or name != module.__name__ or name.partition(".")[0] == "ludogym":
+            continue
+        if file.endswith(".py") and not file.startswith(installed) and not os.path.realpath(file).startswith(installed):
+            yield module
+
+
+def _start(stack: ExitStack, address: str, workers: int | None) -> None:
+    ray = import_ray()
+    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address == "local":
+        options |= {"num_cpus": workers or default_threads(), "resources": dict(NO_TPU), "include_dashboard": False}
+    elif address != "auto":
+        _knock(address)
+    if address == "local" or (address != "auto" and _host_and_port(address)[0] in _LOOPBACK):
+        stack.enter_context(loopback_only())
+    if (
+        threading.current_thread() is threading.main_thread()
+        and (handler := signal.getsignal(signal.SIGTERM)) is not None
+    ):
+        stack.callback(signal.signal, signal.SIGTERM, handler)  # Ray puts in its own, and leaves it there.
+    stack.callback(ray.shutdown)
+    try:
+        ray.init(address, **options)
+    except Exception as error:
+        raise LudogymError(f"cannot use Ray at {shown(address)}: {printable(str(error))}") from None
+
+
+def _host_and_port(address: Any) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//{address}")
+        if isinstance(address, str) and parts.netloc == address and parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise LudogymError(f"a Ray address is 'local', 'auto' or HOST:PORT, not {shown(address)}")
+
+
+def _knock(address: str) -> None:
+    """Ray itself goes on trying a dead address for minutes."""
+    try:
+        socket.create_connection(_host_and_port(address), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise LudogymError(f"no Ray cluster answers at {shown(address)}: {error}") from None

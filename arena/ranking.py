@@ -1,0 +1,96 @@
+"""The yearly ranking of a game's sides over recorded games: BeffaBabbo's ranking of its four characters."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from ludogym.arena.records import FilePath, GameRecord, iter_records
+from ludogym.arena.text import games_in_words, percent, table
+from ludogym.envs.errors import LudogymError
+from ludogym.envs.registry import find_game
+
+
+@dataclass(frozen=True)
+class Standing:
+    place: int  # Sides that are level share a place.
+    name: str
+    wins: float  # A shared win is split among its winners.
+    win_share: float
+    supported: int  # The games in which a seat played for it, so that it was no dummy.
+
+
+@dataclass(frozen=True)
+class Year:
+    year: int
+    games: int
+    standings: list[Standing]  # Best first.
+
+
+@dataclass(frozen=True)
+class Ranking:
+    game: str
+    years: list[Year]  # Oldest first.
+    skipped: int  # Records of other games.
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        parts = []
+        for year in self.years:
+            rows = [["", "Character", "Wins", "Share", "Games supported"]] + [
+                [str(side.place), side.name, f"{side.wins:,.2f}", percent(side.win_share), f"{side.supported:,}"]
+                for side in year.standings
+            ]
+            parts.append(f"{year.year}: {games_in_words(year.games)}\n{table(rows, left=2)}")
+        if self.skipped:
+            parts.append(f"Left out: {games_in_words(self.skipped)} other than {self.game}.")
+        return "\n\n".join(parts)
+
+
+@dataclass
+class _Totals:
+    games: int = 0
+    wins: defaultdict[str, Fraction] = field(default_factory=lambda: defaultdict(Fraction))  # Exact, so ties are ties.
+    supported: Counter[str] = field(default_factory=Counter)
+
+    def add(self, record: GameRecord) -> None:
+        setup, winners = record.replay().setup, sum(share > 0 for share in record.shares)
+        self.games += 1
+        self.supported.update(setup.sides[side] for side in setup.seat_sides)
+        for name, share in zip(setup.sides, record.shares, strict=True):
+            self.wins[name] += Fraction(share > 0, winners)
+
+    def standings(self) -> list[Standing]:
+        places = {name: 1 + sum(other > wins for other in self.wins.values()) for name, wins in self.wins.items()}
+        return [
+            Standing(place, name, float(self.wins[name]), float(self.wins[name] / self.games), self.supported[name])
+            for name, place in sorted(places.items(), key=lambda item: item[1])
+        ]
+
+
+def ranking(
+    paths: FilePath | Iterable[FilePath], game: str = "beffababbo", on_cut: Callable[[str], object] | None = None
+) -> Ranking:
+    """Add up the wins in files of records, replaying each game to check it. A file named twice counts once."""
+    game, skipped = find_game(game).name, 0
+    years: defaultdict[int, _Totals] = defaultdict(_Totals)
+    files = {os.path.realpath(path): path for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)}
+    for path in files.values():
+        for number, record in enumerate(iter_records(path, on_cut), 1):
+            if record.game != game:
+                skipped += 1
+                continue
+            try:
+                years[record.date.year].add(record)
+            except LudogymError as error:
+                raise LudogymError(f"{os.fspath(path)}, game {number}: {error}") from None
+    if not years:
+        others = f", only {games_in_words(skipped)} of another kind" if skipped else ""
+        raise LudogymError(f"there is no {game} game to rank in {', '.join(map(os.fspath, files.values()))}{others}")
+    return Ranking(game, [Year(year, years[year].games, years[year].standings()) for year in sorted(years)], skipped)

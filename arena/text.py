@@ -1,0 +1,44 @@
+"""Results as plain text. Nothing in a name is ever read as markup or obeyed by a terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+from ludogym.envs.errors import printable
+
+
+def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    """The first `left` columns are aligned left, the rest right. An empty row is a blank line."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*filter(None, rows), strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        gap = " " * (widths[column] - cell_len(cell))
+        return cell + gap if column < left else gap + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+
+
+def heading(result: Any) -> str:
+    """The first line of a match's or a tournament's result."""
+    notes = [
+        result.game,
+        games_in_words(result.games) + ("" if result.complete else " (stopped early)"),
+        f"seed {result.seed}",
+    ]
+    if result.capped_share:
+        notes.append(f"{round(result.capped_share * result.games):,} ended by the cap")
+    return ", ".join(notes)
+
+
+def games_in_words(count: int) -> str:
+    return f"{count:,} game{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def span(low: str, high: str) -> str:
+    return f"{low} to {high}"
