@@ -121,6 +121,7 @@ def pustule(state: State, seat: int) -> None:
 def draw(state: State) -> None:
     card = take_from_pile(state)
     state.hand[state.player, state.gap] = card
+    state.gap = 0  # It tells of a hidden hand, and `resample` would keep it.
     tell(state, Event.DREW, state.player, card, 0, 0)
     next_player(state)
 
