@@ -1,6 +1,7 @@
 """FaceStamp in plain Python, written from the rules and sharing no code with the engine.
 
-`play()` is a generator: it yields (seat, legal moves) and is sent the move. `chance` supplies every random outcome.
+`play()` is a generator: it yields (seat, question, legal moves) and is sent the move.
+`chance` supplies every random outcome.
 """
 
 from typing import NamedTuple
@@ -42,13 +43,14 @@ class FaceStamp:
         self.spots = [0 for _ in self.seats]
         self.turns = self.passes = 0
         self.winners = []
+        self.history = []  # (seat, the top card that it faced, its card or "pass")
+        self.last_reshuffle = (0, [])  # The length of the history then, and the hands.
 
     def play(self):
         seat = self.chance.starter(self.seats)
         assert self.first_player in (None, seat)
-        for _ in range(5):
-            for each in self.seats:
-                self.hands[each].append(self.draw(each))
+        for each in self.seats:
+            self.hands[each] = [self.draw(each) for _ in range(5)]
         self.centre.append(self.draw("centre"))
         while True:
             yield from self.turn(seat)
@@ -65,7 +67,8 @@ class FaceStamp:
             seat = (seat + 1) % len(self.seats)
 
     def turn(self, seat):
-        name = yield seat, {name for name in self.hands[seat] if self.fits(name)} or {"pass"}
+        name = yield seat, "play", {name for name in self.hands[seat] if self.fits(name)} or {"pass"}
+        self.history.append((seat, self.centre[-1], name))
         if name == "pass":
             self.passes += 1
             return
@@ -76,12 +79,12 @@ class FaceStamp:
         for feature in {feature for _, feature in card.marks & top.marks}:
             self.stamp(seat, feature)
         if card.special == "wink":
-            feature = yield seat, {*self.missing(seat), "pass"}
+            feature = yield seat, "wink", {*self.missing(seat), "pass"}
             if feature != "pass":
                 for each in self.seats:
                     self.stamp(each, feature)
         if card.special == "pustule":
-            victim = yield seat, set(self.seats)
+            victim = yield seat, "pustule", set(self.seats)
             self.spots[victim] += 1
 
     def fits(self, name):
@@ -98,6 +101,7 @@ class FaceStamp:
     def draw(self, to):
         if not self.pile:
             self.pile, self.centre = self.centre[:-1], self.centre[-1:]
+            self.last_reshuffle = len(self.history), [list(hand) for hand in self.hands]
         return self.chance.take(self.pile, to)
 
     def find_winners(self, seat):
