@@ -81,7 +81,7 @@ GUIDE = Guide(
         ),
         Rule(
             "Dummies",
-            "A character with no player hides cards straight from the deck. It never attacks or guards, but it can win.",
+            "A character with no player hides cards straight from the deck. It never attacks or guards, but can win.",
             portrait(3),
         ),
     ),
