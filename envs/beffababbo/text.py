@@ -106,13 +106,14 @@ def text(setup: Setup, state: State, viewer: int | None) -> str:
 
     def defences(zone: int) -> list[str]:
         return [
-            f"{experts} expert {police} police" if experts or police else "-"
+            " ".join([count_of(experts, "expert")] * bool(experts) + [f"{police} police"] * bool(police)) or "-"
             for experts, police in state.defences[zone]
         ]
 
     circle, column = range(CIRCLE), current_column(state)
     lines = [
-        f"BeffaBabbo, round {state.round_number} of at most {state.max_rounds}: {state.won.sum()} of {state.gifts} gifts won",
+        f"BeffaBabbo, round {state.round_number} of at most {state.max_rounds}: "
+        f"{state.won.sum()} of {state.gifts} gifts won",
         f"Deck: {state.num_cards[DECK]}   Set aside: {state.aside_size.sum()}   First: {CHARACTERS[state.first]}",
         line("", [("> " if at == column else "") + CHARACTERS[at] for at in circle]),
         line("", ["dummy" if seat == NOBODY else f"seat {seat}" for seat in state.seat]),
