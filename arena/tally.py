@@ -88,5 +88,6 @@ def estimate_share(won: Array, played: Array, deals: Array) -> Estimate:
     won, played = np.append(won, [0, usual]), np.append(played, [usual, usual])
     deals = np.append(deals, [Z**2 / 2] * 2)
     centre = deals @ won / (deals @ played)
-    reach = Z * np.sqrt(deals @ (won - centre * played) ** 2) / (deals @ played)
+    scatter = deals @ (won - centre * played) ** 2 * deals.sum() / (deals.sum() - 1)
+    reach = Z * np.sqrt(scatter) / (deals @ played)
     return Estimate(share, float(np.clip(centre - reach, 0, share)), float(np.clip(centre + reach, share, 1)))

@@ -1,0 +1,161 @@
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import textwrap
+import threading
+import time
+from dataclasses import replace
+
+import pytest
+from arena_bots import FAULTS, Faulty, First
+from ray_cluster import ray_cluster
+
+from ludogym import LudogymError
+from ludogym.arena import remote
+from ludogym.arena.cluster import connect
+from ludogym.arena.match import match
+from ludogym.arena.records import read_records
+from ludogym.arena.running import BotFault, Stopped
+from ludogym.arena.tournament import tournament
+
+ray = pytest.importorskip("ray")
+pytestmark = pytest.mark.slow
+
+
+def games_in(path):
+    """Without their dates, since a test may run across midnight."""
+    return [replace(record, date=None) for record in read_records(path)]
+
+
+def wait_for(path):
+    for _ in range(6000):
+        if path.exists():
+            return
+        time.sleep(0.02)
+    raise TimeoutError(path)
+
+
+class TestTwoNodes:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def cluster(cls):
+        with ray_cluster() as cluster, connect(cluster.address) as workers:
+            assert workers == 2
+            yield cluster
+
+    @pytest.fixture
+    def agree(self, cluster, tmp_path):
+        """Asserts that the cluster gives this machine's result and records."""
+
+        def check(play, game, bots, here=None, **arguments):
+            spread = play(game, bots, record=tmp_path / "spread", ray=cluster.address, **arguments)
+            assert spread == play(game, here or bots, record=tmp_path / "here", **arguments)
+            assert games_in(tmp_path / "spread") == games_in(tmp_path / "here")
+
+        return check
+
+    def test_a_match_gives_the_local_result_and_records(self, agree):
+        agree(match, "facestamp", ["expert", "greedy", "random"], games=2000, seed=5)
+
+    def test_a_tournament_gives_the_local_result_and_records(self, agree):
+        agree(tournament, "beffababbo", ["expert", "greedy", "random"], games=100, num_players=2, gifts=40)
+
+    def test_a_users_modules_reach_workers_that_have_no_such_files(self, agree, tmp_path, monkeypatch):
+        (folder := tmp_path / "code").mkdir()
+        (folder / "own_helper.py").write_text("def last(masks): return masks.cumsum(1).argmax(1)")
+        bot = """
+            import own_helper
+
+            class Bot:
+                def act(self, observations, masks, seeds):
+                    return own_helper.last(masks)
+        """
+        (folder / "own_bot.py").write_text(textwrap.dedent(bot))
+        monkeypatch.syspath_prepend(folder)
+        __import__("own_bot")
+        shutil.rmtree(folder)
+        agree(match, "facestamp", ["own_bot:Bot", "greedy"], games=100)
+
+    def test_a_killed_worker_costs_no_result(self, agree, tmp_path):
+        class Mortal(First):
+            def act(self, observations, masks, seeds):
+                if len(masks) > 4 and not (tmp_path / "died").exists():
+                    (tmp_path / "died").touch()
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return super().act(observations, masks, seeds)
+
+        agree(match, "facestamp", [Mortal(), "greedy"], [First(), "greedy"], games=400)
+        assert (tmp_path / "died").exists()
+
+    def test_a_killed_node_costs_no_result(self, agree, cluster, tmp_path):
+        head, caught = ray.get_runtime_context().get_node_id(), tmp_path / "caught"
+
+        class Stuck(First):
+            """Never answers on the second node, so the match ends only if that node's games are played again."""
+
+            def act(self, observations, masks, seeds):
+                if ray.get_runtime_context().get_node_id() != head:
+                    caught.touch()
+                    time.sleep(3600)
+                wait_for(caught)
+                return super().act(observations, masks, seeds)
+
+        killer = threading.Thread(target=lambda: (wait_for(caught), cluster.kill_node()))
+        killer.start()
+        agree(match, "beffababbo", [Stuck(), "greedy"], [First(), "greedy"], games=400)
+        killer.join()
+        assert sorted(node["Alive"] for node in ray.nodes()) == [False, True]
+        cluster.add_node()
+
+    def test_a_fault_keeps_the_finished_games(self, cluster, tmp_path):
+        bots = [Faulty(FAULTS["is not legal"]), "greedy"]
+        with pytest.raises(BotFault, match="bot 'faulty' broke the rules") as caught:
+            match("facestamp", bots, games=100_000, record=tmp_path / "games", ray="auto", workers=1)
+        assert caught.value.result.games == len(read_records(tmp_path / "games")) > 0
+
+    def test_a_bot_that_always_crashes_its_worker_is_given_up_on(self, cluster, monkeypatch):
+        monkeypatch.setattr(remote, "RETRIES", 1)
+        with pytest.raises(Stopped, match="2 Ray workers died"):
+            match("facestamp", [Faulty(lambda _: os._exit(1), 0), "greedy"], ray="auto", workers=1)
+
+    def test_a_bot_that_cannot_travel_is_named(self, cluster):
+        bot = First("locked")
+        bot.lock = threading.Lock()
+        with pytest.raises(LudogymError, match="bot 'locked' cannot be sent"):
+            match("facestamp", [bot, "greedy"], ray="auto")
+
+    def test_an_open_connection_is_not_swapped_for_another(self, cluster):
+        with pytest.raises(LudogymError, match="already connected"):
+            match("facestamp", ["random"] * 2, ray="local")
+
+
+def test_a_dead_address_is_refused():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(LudogymError, match="no Ray cluster answers"):
+            match("facestamp", ["random"] * 2, ray=f"127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_without_ray_the_error_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(LudogymError, match=re.escape("pip install 'ludogym[ray]'")):
+        match("facestamp", ["random"] * 2, ray="local")
+
+
+def test_a_local_ray_gives_the_local_result_and_uses_only_loopback(tmp_path):
+    """Traced in a network namespace that has nothing else, so even a failure here contacts nobody."""
+    sealed = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    traced = [*sealed, "strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto", "-o", tmp_path / "trace"]
+    if not shutil.which("unshare") or subprocess.run([*traced, "true"], capture_output=True).returncode:
+        pytest.skip("needs unshare, ip and strace")
+    line = "-m ludogym match facestamp greedy random --ray local --workers 1 --json"
+    out = subprocess.run([*traced, sys.executable, *line.split()], capture_output=True, check=True).stdout
+    assert json.loads(out) == match("facestamp", ["greedy", "random"]).to_dict()
+    trace = (tmp_path / "trace").read_text()
+    hosts = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace))
+    assert hosts and hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"} and "htons(53)" not in trace
