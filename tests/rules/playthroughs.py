@@ -42,9 +42,7 @@ def record(name):
         if game.is_over:
             break
         legal = game.legal_actions()
-        action = legal[
-            int(rng.random() * len(legal))
-        ]  # Python promises only `random()` never to change.
+        action = legal[int(rng.random() * len(legal))]  # Python promises only `random()` never to change.
         lines.append(f"Seat {game.current_player}: {game.describe(action)} ({action} of {legal}) {checksum(game)}")
         events = game.step_traced(action)
     return "\n".join([*lines, "", game.text(), f"Rewards: {game.returns().round(4).tolist()} {checksum(game)}", ""])
