@@ -32,6 +32,8 @@ class Batch:
 
     def __init__(self, setups: Setup | Sequence[Setup], size: int, num_threads: int | None = None) -> None:
         setups = [setups] if isinstance(setups, Setup) else list(setups)
+        if not setups:
+            raise LudogymError("a batch needs at least one setup")
         if any(setup.kit.tobytes() != setups[0].kit.tobytes() for setup in setups):
             raise LudogymError("the games of one batch must share their kinds of card")
         self.setups, self.setup = setups, max(setups, key=lambda setup: setup.num_players)
@@ -40,7 +42,7 @@ class Batch:
         self._blanks = np.frombuffer(
             bytearray().join(setup.blank.tobytes() for setup in setups), self.setup.blank.dtype
         )
-        self._all = np.arange(size)
+        self.all_rows = np.arange(size)  # As `rows` it needs no checking, so never write to it.
         self.states = self.setup.record.zeros(size)
         self._dealt = False
 
@@ -59,7 +61,7 @@ class Batch:
     def deal(self, seeds: Any = None, rows: Any = None) -> None:
         """Start new games. With no seeds, each follows from the game before it in its row."""
         if not self._dealt and seeds is not None and rows is None:
-            self._dealt = np.shape(seeds) == (self.size,)
+            seeds, self._dealt = self._one_a_row("seeds", seeds, self.all_rows, np.uint64), True
         rows = self._rows(rows)
         seeds = _NO_SEEDS if seeds is None else self._one_a_row("seeds", seeds, rows, np.uint64)
         self.setup.kernels.deal_rows(self.states, self.setup.kit, self._blanks, rows, seeds)
@@ -105,6 +107,25 @@ class Batch:
         self.setup.kernels.score_rows(self.states, rows, shares, rewards)
         return shares, rewards
 
+    def results(self, ended: Array, seats: Array) -> tuple[Array, Array, Array, Array]:
+        """For every game: that seat's reward, the shares, all rewards, and whether it was forfeited.
+
+        They are zeros where `ended` is false.
+        """
+        rows, size, setup = self._rows(None), self.size, self.setup
+        ended, seats = self._one_a_row("flags", ended, rows, np.bool_), self._one_a_row("seats", seats, rows, np.int64)
+        shares, rewards = np.zeros((size, len(setup.sides))), np.zeros((size, setup.num_players))
+        out = np.zeros(size), shares, rewards, np.zeros(size, np.bool_)
+        setup.kernels.report_ends(self.states, ended, seats, *out)
+        return out
+
+    def waiting_for_others(self, seats: Array, rows: Any = None) -> Array:
+        """Those of the rows whose game asks another seat than `seats[row]`."""
+        rows, seats = self._rows(rows), self._one_a_row("seats", seats, self.all_rows, np.int64)
+        found = np.empty(len(rows), np.int64)
+        count = self.setup.kernels.find_waiting(self.states, rows, seats, found)
+        return rows if count == len(rows) else found[:count]
+
     def draw_seats(self, seats: Array, rows: Any = None) -> None:
         """Set `seats[row]` to a seat drawn from each game's seed."""
         rows, drawn = self._rows(rows), np.empty(self.size, np.int64)
@@ -119,7 +140,7 @@ class Batch:
         setup, size = self.setup, self.size
         orders = self._one_a_row("actions", orders, self._rows(None), np.int64)
         if viewers is not None:
-            viewers = self._one_a_row("viewers", viewers, self._all, np.int64)
+            viewers = self._one_a_row("viewers", viewers, self.all_rows, np.int64)
             if ((viewers < 0) | (viewers >= self.states["num_players"])).any():
                 raise LudogymError("each viewer must be a seat of its game")
         out = (
@@ -142,8 +163,8 @@ class Batch:
     def _rows(self, rows: Any) -> Array:
         if not self._dealt:
             raise LudogymError("no game is dealt yet: reset the environment, or deal the whole batch with seeds")
-        if rows is None:
-            return self._all
+        if rows is None or rows is self.all_rows:
+            return self.all_rows
         rows = np.asarray(rows)
         if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
             raise LudogymError("rows must be a flat array of whole numbers")

@@ -7,12 +7,15 @@ pass in every array.
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from enum import EnumMeta
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,10 +41,19 @@ def compile_kernel(function: Function, bindings: Bindings | None = None, salt: s
     """An entry point that releases the GIL, compiles on its first call and is cached on disk where that is possible."""
     bindings = bindings or {}
     kernel = _copy(function, _bound_globals(function, bindings, {}), salt)
-    try:
-        return numba.njit(kernel, nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
-    except RuntimeError:  # No folder can be written to, so each process compiles for itself.
-        return numba.njit(kernel, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    dispatcher = numba.njit(kernel, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    with suppress(RuntimeError):  # No folder can be written to, so each process compiles for itself.
+        dispatcher._cache = _QuickCache(kernel)
+    return dispatcher
+
+
+class _QuickCache(FunctionCache):
+    """numba's cache, less its import of the whole compiler and of SciPy, which finished code has no use for."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def _bound_globals(function: Any, bindings: Bindings, done: dict[Any, Any]) -> dict[str, Any]:
@@ -80,6 +92,8 @@ def _reached(value: Any, seen: set[Any]) -> Iterator[str]:
             seen.add(value)
             yield repr(value.__defaults__)
             yield from _code_reached(value.__code__, value.__globals__, seen)
+    elif isinstance(definition := getattr(value, "_defn", None), FunctionType):  # An intrinsic.
+        yield from _code_reached(definition.__code__, {}, seen)
     elif isinstance(value, EnumMeta):
         yield repr(dict(value.__members__))
     elif isinstance(value, np.ndarray):

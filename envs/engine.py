@@ -6,6 +6,7 @@ import numpy as np
 
 from ludogym.envs.compiler import rule
 from ludogym.envs.contract import act, legal, observe, proceed, redeal
+from ludogym.envs.native import clear
 from ludogym.envs.record import Array
 from ludogym.envs.table import (
     MAX_SEATS,
@@ -126,9 +127,9 @@ def reward(state: Table, seat: int) -> float:
 @rule
 def look(state: Table, kit: Kit, seat: int, observation: Array, mask: Array) -> None:
     """Write the seat's observation and mask. A seat that is not asked can only pass."""
-    fill(observation, 0)
+    clear(observation)
     observe(state, kit, seat, observation)
-    fill(mask, 0)
+    clear(mask)
     if not is_asked(state, seat):
         mask[kit.pass_action] = 1
         return

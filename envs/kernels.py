@@ -28,12 +28,14 @@ from ludogym.envs.engine import (
     share,
     step,
 )
+from ludogym.envs.native import prefetch
 from ludogym.envs.record import Array
 from ludogym.envs.table import NO_EVENT, NOBODY, Status, derive, fill, is_allowed, pick_below
 
 # What `step_one` returns in place of the next seat to act, and what `advance` takes in place of an action.
 ENDED, REFUSED = -1, -2
 STAY, DEAL_NEXT = -1, -2
+ROWS_AHEAD = 2
 
 
 def deal_rows(states: Array, kits: Array, blanks: Array, rows: Array, seeds: Array) -> None:
@@ -81,6 +83,29 @@ def score_rows(states: Array, rows: Array, shares: Array, rewards: Array) -> Non
             rewards[index, seat] = reward(state, seat)
 
 
+def report_ends(
+    states: Array, ended: Array, seats: Array, own: Array, shares: Array, rewards: Array, forfeited: Array
+) -> None:
+    for row in range(len(states)):
+        if ended[row]:
+            state = states[row]
+            forfeited[row] = state.forfeited
+            for side in range(state.num_sides):
+                shares[row, side] = share(state, side)
+            for seat in range(state.num_players):
+                rewards[row, seat] = reward(state, seat)
+                if seat == seats[row]:
+                    own[row] = rewards[row, seat]
+
+
+def find_waiting(states: Array, rows: Array, seats: Array, found: Array) -> int:
+    count = 0
+    for row in rows:
+        found[count] = row
+        count += states[row].status == Status.ASKING and states[row].player != seats[row]
+    return count
+
+
 def draw_seats(states: Array, rows: Array, seats: Array) -> None:
     for row in rows:
         seats[row] = drawn_seat(states[row])
@@ -108,6 +133,7 @@ def advance(
     kit = kits[0]
     for row in range(first, last):
         state, order = states[row], orders[row]
+        prefetch(states[min(row + ROWS_AHEAD, last - 1)])
         if is_allowed(state, order):
             step(state, kit, order)
         elif order == DEAL_NEXT:
@@ -174,6 +200,8 @@ class Kernels:
     look_rows = _lazy(look_rows)
     reveal_rows = _lazy(reveal_rows)
     score_rows = _lazy(score_rows)
+    report_ends = _lazy(report_ends)
+    find_waiting = _lazy(find_waiting)
     draw_seats = _lazy(draw_seats)
     resample_all = _lazy(resample_all)
     advance = _lazy(advance)

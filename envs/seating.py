@@ -18,8 +18,11 @@ class Seating:
         policies = list(opponents) if isinstance(opponents, list | tuple) else [opponents] * others
         if len(policies) != others:
             raise LudogymError(f"opponents lists {len(policies)} policies; {others + 1} players need {others}")
+        fewest = min(each.num_players for each in batch.setups)
+        if fewest < setup.num_players and isinstance(opponents, list | tuple):
+            raise LudogymError("with tables of several sizes, give one policy for all the opponents")
         self.batch = batch
-        self.fixed_seat = None if seat is None else whole_number("seat", seat, 0, others)
+        self.fixed_seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self.learners = np.full(batch.size, self.fixed_seat or 0, np.int64)
         self.policies = list({id(policy): check_policy(policy, setup) for policy in policies}.values())
         identities = [id(policy) for policy in self.policies]
@@ -33,16 +36,12 @@ class Seating:
     def play_until_learner(self, rows: Array) -> None:
         """Let the virtual players move, all games at once, until each game is over or waits for the learner."""
         batch = self.batch
-        while True:
-            places = batch.players(rows) - self.learners[rows]
-            waiting = (places != 0) & ~batch.over(rows)
-            rows = rows[waiting]
-            if not len(rows):
-                return
+        while len(rows := batch.waiting_for_others(self.learners, rows)):
             if len(self.policies) == 1:
                 take_turn(self.policies[0], batch, rows)
                 continue
-            owners = self._policy_after[places[waiting]]  # A negative index counts back from the learner.
+            places = batch.players(rows) - self.learners[rows]
+            owners = self._policy_after[places]  # A negative index counts back from the learner.
             for index, policy in enumerate(self.policies):
                 if len(own := rows[owners == index]):
                     take_turn(policy, batch, own)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import MAX_SEED, one_of
-from ludogym.envs.game import ONLY_ROW, Game, check_action, check_seed
+from ludogym.envs.game import Game, check_action, check_seed
 from ludogym.envs.kernels import REFUSED
 from ludogym.envs.record import Array
 from ludogym.envs.rendering import RENDER_FPS, RENDER_MODES, Renderer
@@ -56,8 +56,8 @@ class CardGameEnv(gymnasium.Env[Array, Any]):
         self._batch.deal(seeds)
         self._started, self._playing = True, False
         if self._seating:
-            self._seating.sit(ONLY_ROW)
-            self._seating.play_until_learner(ONLY_ROW)
+            self._seating.sit(self._batch.all_rows)
+            self._seating.play_until_learner(self._batch.all_rows)
         self._playing = True
         return self._report(ended=False)
 
@@ -79,7 +79,7 @@ class CardGameEnv(gymnasium.Env[Array, Any]):
             batch.play([action], forfeit=self.on_illegal == "forfeit")
         self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
         if self._seating:
-            self._seating.play_until_learner(ONLY_ROW)
+            self._seating.play_until_learner(batch.all_rows)
         ended = bool(batch.over()[0])
         self._playing = not ended
         observation, info = self._report(ended)

@@ -98,7 +98,7 @@ def is_asked(state: Table, seat: int) -> bool:
 @rule
 def allow(state: Table, action: int, condition: bool) -> None:
     """Make the action legal if the condition holds. It takes no branch, which chance would make unpredictable."""
-    state.legal[action // WORD] |= np.int64(condition) << (action % WORD)
+    state.legal[np.uint64(action) // np.uint64(WORD)] |= np.int64(condition) << (action & (WORD - 1))
 
 
 @rule
@@ -147,6 +147,6 @@ def lowest_bit(bits: int) -> int:
 
 @rule
 def fill(array: Array, value: int) -> None:
-    """Set every entry of a flat array. Unlike a slice assignment, this compiles to a plain memset."""
+    """Set every entry of a flat array, without the checks and copies of a slice assignment."""
     for index in range(len(array)):
         array[index] = value

@@ -1,6 +1,7 @@
 """The native batch behind `gym.make_vec`."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -19,6 +20,9 @@ from ludogym.envs.setup import Setup
 from ludogym.envs.single import ON_ILLEGAL
 
 Info = dict[str, Any]
+
+_KEYS = ("action_mask", "player", "rewards", "shares", "illegal_action")
+_FLAGS = tuple(f"_{key}" for key in _KEYS)  # Gymnasium pairs each key with the games that have it.
 
 
 class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
@@ -44,7 +48,6 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = self.setup.action_space()
         self.single_state_space = self.setup.state_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
         mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, [each.value for each in AutoresetMode]))
@@ -52,46 +55,49 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode, render_all_hands)
         self._seating = make_seating(self.batch, opponents, seat)
-        self._all = np.arange(self.num_envs)
-        self._ended = self._all[:0]  # The games whose end was reported, and that were not dealt again.
+        self._ended = np.empty(0, np.int64)  # The games whose end was reported, and that were not dealt again.
         self._players = np.zeros(self.num_envs, np.int64)
         self._started = self._playing = False
 
+    @cached_property
+    def observation_space(self) -> gymnasium.Space[Array]:  # type: ignore[override]
+        """Made on demand: its bounds take more memory than the games do."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
         """`seed` is one number or one a game. `options={"reset_mask": mask}` deals only those games again."""
-        picked = self._reset_mask(options)
+        picked, rows = self._reset_mask(options), self.batch.all_rows
         seeds, seeded = self._seeds(seed)
         if not self._started:
             fresh = self.np_random.integers(MAX_SEED, size=self.num_envs, dtype=np.uint64)
             self.batch.deal(np.where(seeded, seeds, fresh))
         else:
-            self.batch.deal(seeds[picked & seeded], self._all[picked & seeded])
-            self.batch.deal(None, self._all[picked & ~seeded])
+            self.batch.deal(seeds[picked & seeded], rows[picked & seeded])
+            self.batch.deal(None, rows[picked & ~seeded])
         self._started, self._playing = True, False
         self._ended = self._ended[~picked[self._ended]]
-        observations, info, _ = self._report(self._all[picked], self._all[:0])
-        self._playing = True
-        return observations, self._flagged(info)
+        observations, masks, players, _ = self._reach_caller(rows[picked])
+        _, info = self._report(masks, players, np.zeros(self.num_envs, np.bool_))
+        self._hand_over(players)
+        return observations, info
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
-        orders, actors = self._orders(actions), self._players
+        orders, dealt = self._orders(actions), self._ended
         self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
         if self._seating is None:
             observations, masks, players, ended = self.batch.advance(orders)
-            info = self._info(masks, players, ended)
         else:
             moving = np.flatnonzero(orders != DEAL_NEXT)
             self.batch.play(orders[moving], moving, forfeit=True)
-            self.batch.deal(None, self._ended)
-            observations, info, ended = self._report(self._ended, moving)
-        rewards = np.zeros(self.num_envs)
-        rewards[self._ended] = info["rewards"][self._ended, actors[self._ended]]
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and len(self._ended):
-            self._deal_at_once(observations, info, ended)
-        self._playing = True
-        if self.render_mode == "human":
-            self.render()
-        return observations, rewards, ended, np.zeros(self.num_envs, np.bool_), self._flagged(info)
+            self.batch.deal(None, dealt)
+            observations, masks, players, ended = self._reach_caller(dealt)
+        ended[dealt] = False  # A game that ends before the caller's first turn is reported by the next step.
+        rewards, info = self._report(masks, players, ended)
+        self._ended = ended.nonzero()[0]
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and len(self._ended):
+            info = self._deal_at_once(observations, info, ended)
+        self._hand_over(info["player"])
+        return observations, rewards, ended, np.zeros(self.num_envs, np.bool_), info
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, a row a game."""
@@ -131,7 +137,7 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
         if seed is None:
             return np.zeros(self.num_envs, np.uint64), np.zeros(self.num_envs, np.bool_)
         if not isinstance(seed, list | tuple | np.ndarray):
-            seeds = check_seed(seed) + self._all.astype(np.uint64)
+            seeds = check_seed(seed) + self.batch.all_rows.astype(np.uint64)
             super().reset(seed=int(seed))
             return seeds, np.ones(self.num_envs, np.bool_)
         if np.shape(seed) != (self.num_envs,):
@@ -143,7 +149,7 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
         """The checked actions, with DEAL_NEXT in place of those that follow a game's end."""
         if not self._playing:
             raise gymnasium.error.ResetNeeded("no games are in play: call reset()")
-        if self.autoreset_mode == AutoresetMode.DISABLED and len(self._ended):
+        if self.autoreset_mode is AutoresetMode.DISABLED and len(self._ended):
             raise gymnasium.error.ResetNeeded(f"game {self._ended[0]} is over: reset it with options['reset_mask']")
         given = np.asarray(actions)
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
@@ -156,63 +162,44 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
                 f"game {row}: an action is from 0 to {self.setup.num_actions - 1}, not {given[row]}"
             )
         if self.on_illegal == "raise":
-            for row in np.flatnonzero(~self.batch.masks()[self._all, orders] & ~self.batch.over())[:1]:
+            for row in np.flatnonzero(~self.batch.masks()[self.batch.all_rows, orders] & ~self.batch.over())[:1]:
                 raise IllegalActionError(f"game {row}: {self.get_game(row).refusal(int(orders[row]))}")
         orders[self._ended] = DEAL_NEXT
         return orders
 
-    def _report(self, dealt: Array, moved: Array) -> tuple[Array, Info, Array]:
-        """Bring these games to the learner. One that ends before its first turn is reported by the next step."""
+    def _reach_caller(self, dealt: Array) -> tuple[Array, Array, Array, Array]:
+        """Seat the learner in the games just dealt, let the virtual players move, and look at every game."""
         if self._seating:
             self._seating.sit(dealt)
-            self._seating.play_until_learner(np.concatenate([dealt, moved]))
-        viewers = self._seating.learners if self._seating else None
-        observations, masks, players, over = self.batch.advance(np.full(self.num_envs, STAY), viewers)
-        ended = np.zeros(self.num_envs, np.bool_)
-        ended[moved] = over[moved]
-        still_ended = np.setdiff1d(self._ended, dealt, assume_unique=True)
-        info = self._info(masks, players, ended)
-        self._ended = np.concatenate([self._ended, still_ended])
-        return observations, info, ended
+            self._seating.play_until_learner(self.batch.all_rows)
+        return self.batch.advance(np.full(self.num_envs, STAY), self._seating.learners if self._seating else None)
 
-    def _info(self, masks: Array, players: Array, ended: Array) -> Info:
-        self._players, self._ended = players.copy(), ended.nonzero()[0]
-        rows, size = self._ended, self.num_envs
-        shares, rewards = np.zeros((size, len(self.setup.sides))), np.zeros((size, self.setup.num_players))
-        illegal = np.zeros(size, np.bool_)
-        if len(rows):
-            shares[rows], rewards[rows] = self.batch.score(rows)
-            illegal[rows] = self.batch.states["forfeited"][rows]
-        return {
-            "action_mask": masks,
-            "player": players,
-            "rewards": rewards,
-            "shares": shares,
-            "illegal_action": illegal,
-        }
+    def _report(self, masks: Array, players: Array, ended: Array) -> tuple[Array, Info]:
+        """The rewards of the seats that just acted, and the info."""
+        own, shares, rewards, illegal = self.batch.results(ended, self._players)
+        info = dict(zip(_KEYS, (masks, players, rewards, shares, illegal), strict=True))
+        info.update(zip(_FLAGS, np.ones((len(_FLAGS), self.num_envs), np.bool_), strict=True))
+        return own, info
 
-    def _deal_at_once(self, observations: Array, info: Info, ended: Array) -> None:
+    def _deal_at_once(self, observations: Array, info: Info, ended: Array) -> Info:
         """Same-step autoreset: the ends move to `final_obs` and `final_info`, and the new games take their places."""
-        rows, final_info = self._ended, {key: value.copy() for key, value in info.items()}
+        rows, self._ended = self._ended, self._ended[:0]
         final_observations = np.full(self.num_envs, None, object)
         final_observations[rows] = np.fromiter(observations[rows], object, len(rows))
         self.batch.deal(None, rows)
-        self._ended = rows[:0]
         if self._seating:
-            observations[:], fresh, _ = self._report(rows, rows[:0])
-            info.update(fresh)
+            observations[:], masks, players, _ = self._reach_caller(rows)
         else:
-            observations[rows], info["action_mask"][rows], _ = self.batch.look(rows)
-            info["player"][rows] = self._players[rows] = self.batch.players(rows)
-            info["rewards"][rows] = info["shares"][rows] = info["illegal_action"][rows] = 0
-        info.update(final_obs=final_observations, _final_obs=ended.copy(), _final_info=ended.copy())
-        info["final_info"] = final_info | {f"_{key}": ended.copy() for key in final_info}
+            masks, players = info["action_mask"].copy(), self.batch.players()
+            observations[rows], masks[rows], _ = self.batch.look(rows)
+        return self._report(masks, players, np.zeros_like(ended))[1] | {
+            "final_obs": final_observations,
+            "final_info": info | {flag: ended.copy() for flag in _FLAGS},
+            "_final_obs": ended.copy(),
+            "_final_info": ended.copy(),
+        }
 
-    def _flagged(self, info: Info) -> Info:
-        """Gymnasium pairs each key with `_key`: the games that have it."""
-        flags = np.ones((len(_KEYS), self.num_envs), np.bool_)
-        info.update(zip(_KEYS, flags, strict=True))
-        return info
-
-
-_KEYS = ("_action_mask", "_player", "_rewards", "_shares", "_illegal_action")
+    def _hand_over(self, players: Array) -> None:
+        self._players, self._playing = players.copy(), True
+        if self.render_mode == "human":
+            self.render()

@@ -1,5 +1,7 @@
 """What a BeffaBabbo seat knows, and how to deal afresh what it does not."""
 
+import numpy as np
+
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import add, after, is_dummy, return_to_deck, set_aside, take_at_random
 from ludogym.envs.beffababbo.rules import current_column, gifts_left
@@ -30,6 +32,12 @@ from ludogym.envs.table import NO_CARD, is_asked
 
 
 @rule
+def few(count: int) -> np.float32:
+    """A small count, scaled in single precision, which saves two conversions."""
+    return np.float32(count) * np.float32(FEW)
+
+
+@rule
 def counted_from(me: int, holder: int) -> int:
     return DECK if holder == DECK else after(holder, -me)
 
@@ -37,7 +45,7 @@ def counted_from(me: int, holder: int) -> int:
 @rule
 def write_card(kit: Kit, me: int, card: int, out: Array, start: int) -> None:
     out[start + kit.type[card]] = 1
-    out[start + VALUE_AT] = kit.value[card] * FEW
+    out[start + VALUE_AT] = few(kit.value[card])
     out[start + OWNER_AT + after(kit.owner[card], -me)] = kit.type[card] == Type.THIEF
 
 
@@ -85,15 +93,15 @@ def observe_zones(state: State, kit: Kit, me: int, out: Array) -> None:
         for zone in (OPEN, SAFE):
             for defence in range(POLICE - EXPERT + 1):
                 standing = state.defences[zone, character, defence]
-                out[layout.defences + (zone * CIRCLE + places) * 2 + defence] = standing * FEW
+                out[layout.defences + (zone * CIRCLE + places) * 2 + defence] = few(standing)
         above = below = 0
         for row in range(ROWS):
             filled = state.parcel[character, row] != NO_CARD
             out[layout.filled + places * ROWS + row] = filled
             above += filled & (row > my_row)
             below += filled & (row < my_row)
-        out[layout.around_mine + places * 2] = above * FEW
-        out[layout.around_mine + places * 2 + 1] = below * FEW
+        out[layout.around_mine + places * 2] = few(above)
+        out[layout.around_mine + places * 2 + 1] = few(below)
         if state.parcel[character, my_row] != NO_CARD:
             write_card(kit, me, state.parcel[character, my_row], out, layout.my_parcels + places * CARD_WIDTH)
 
@@ -117,18 +125,23 @@ def observe_counts(state: State, kit: Kit, me: int, out: Array) -> None:
     layout = kit.layout
     for holder in range(DECK + 1):
         out[layout.sizes + counted_from(me, holder)] = state.num_cards[holder] * (MANY if holder == DECK else FEW)
-        out[layout.bombed + counted_from(me, holder)] = state.aside_size[holder] * FEW
+        out[layout.bombed + counted_from(me, holder)] = few(state.aside_size[holder])
+    # Locals are not read again after each write, and an unsigned index is not tested for counting from the end.
+    hand_at, unseen_at, aside_at = layout.hand, layout.unseen, layout.aside
+    seen_as, hand, aside = kit.seen_as[me], state.cards[me], state.aside[me]
     for kind in range(kit.num_kinds):
-        seen_as, unseen = kit.seen_as[me, kind], -state.cards[me, kind] - state.aside[me, kind]
+        place, unseen = np.uint8(seen_as[kind]), -hand[kind] - aside[kind]
         for holder in range(DECK + 1):
             unseen += state.cards[holder, kind] + state.aside[holder, kind]
-        out[layout.hand + seen_as] = state.cards[me, kind] * FEW
-        out[layout.unseen + seen_as] = unseen * FEW
-        out[layout.aside + seen_as] = (state.aside[me, kind] + state.aside[SHOWN, kind]) * FEW
+        in_hand, known_aside = hand[kind], aside[kind] + state.aside[SHOWN, kind]
+        out[hand_at + place] = few(in_hand)
+        out[unseen_at + place] = few(unseen)
+        out[aside_at + place] = few(known_aside)
     for places in range(1, CIRCLE):
+        row = after(me + places, -state.first)
         for column in range(CIRCLE):
-            card = state.parcel[column, after(me + places, -state.first)]
-            out[layout.unseen + kit.seen_as[me, max(card, GIFT)]] += FEW * (card != NO_CARD)
+            card = state.parcel[column, row]
+            out[unseen_at + np.uint8(seen_as[max(card, GIFT)])] += few(card != NO_CARD)
     for place in range(state.num_waiting):
         if state.waiting_origin[place] != me:
             out[layout.unseen + kit.seen_as[me, state.waiting[place]]] += FEW
