@@ -43,6 +43,20 @@ def redeal(state: Any, kit: Any) -> None:
     """Deal afresh all that `state.player` cannot know. No byte of the result may depend on what it was."""
 
 
+@dataclass(frozen=True)
+class Likeness:
+    """Things that the rules treat alike, or nearly: FaceStamp's colours, say. Networks share weights between them.
+
+    Each array has a column for each such family. A row says which member of it an entry is about, or -1 for none.
+    """
+
+    observation: Array  # A row for each entry of the observation.
+    traits: Array  # A row for each column of `Setup.traits`.
+    actions: Array  # A row for each action.
+    general: float = 0.25  # The share of hidden units that are about no one member of a family.
+    by_traits_alone: bool = True
+
+
 @dataclass(frozen=True, eq=False)
 class GameSpec:
     """A game: six compiled rules, and the Python around them. A viewer of None is the referee, who sees all."""
@@ -63,6 +77,7 @@ class GameSpec:
     text: Callable[[Setup, Any, int | None], str]  # The table, as a viewer may see it.
     tables: tuple[Mapping[str, Any], ...]  # The options that one trained policy should cover.
     capped: Callable[[Array], Array] | None = None  # Which of these finished states a cap cut short.
+    likeness: Callable[[Setup], Likeness] | None = None  # A hint that makes networks learn faster.
     picture: str | None = None  # "module:function", imported when something is first drawn.
     observation_version: int = 1
 

@@ -17,20 +17,20 @@ WIN = 20.0
 class Weights(NamedTuple):
     """What each consideration is worth, in stamps. Tuned by playing the expert against variants of itself."""
 
-    deny: float = 0.8  # A stamp for the next player,
-    deny_last: float = 1.0  # and on top of that, its winning stamp.
-    crowd: float = 0.3  # How much less that matters with each further opponent.
-    hoarding: float = 1.5  # How much likelier it is to hold a card that it needs,
-    lacking: float = 0.8  # and how much less likely one that it has just failed to play.
-    cover: float = 0.12  # Each mark in hand that would stamp,
-    spare: float = 0.03  # and each further copy of one.
-    lure: float = 0.5  # The chance that the reply shows such a mark.
-    safe_card: float = 0.03  # Each card in hand that shows nothing the next player needs.
-    keep_pustule: float = 0.1
-    keep_wink: float = 1.0
-    wink_near_end: float = 1.0  # A wink kept is worth more as the last stamp nears: it makes that stamp for free.
-    shared_stamp: float = 0.8  # A stamp that a wink gives away.
-    double_need: float = 0.1  # A feature missed twice will come less easily.
+    deny: float = 0.29  # A stamp for the next player,
+    deny_last: float = 2.02  # and on top of that, its winning stamp.
+    crowd: float = 0.28  # How much less that matters with each further opponent.
+    hoarding: float = 0.79  # How much likelier it is to hold a card that it needs,
+    lacking: float = 0.44  # and how much less likely one that it has just failed to play.
+    cover: float = 0.14  # Each mark in hand that would stamp,
+    spare: float = -0.03  # and each further copy of one.
+    lure: float = 0.43  # The chance that the reply shows such a mark.
+    safe_card: float = 0.05  # Each card in hand that shows nothing the next player needs.
+    keep_pustule: float = -0.16
+    keep_wink: float = 0.92
+    wink_near_end: float = 0.73  # A wink kept is worth more as the last stamp nears: it makes that stamp for free.
+    shared_stamp: float = 1.6  # A stamp that a wink gives away.
+    double_need: float = 0.31  # A feature missed twice will come less easily.
 
 
 WEIGHTS = Weights()

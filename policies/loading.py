@@ -47,6 +47,11 @@ def choose_action(policy: Any, game: Game) -> int:
     return choose_in_game(load_policies([policy], game.setup)[0], game)
 
 
+def imports_code(name: str) -> bool:
+    """Whether the name is a user's own "package.module:name"."""
+    return bool(re.fullmatch(r"[\w.]+:\w+", name)) and not name.startswith(("search:", "master:"))
+
+
 def _is_file(name: Any) -> bool:
     return isinstance(name, os.PathLike) or (isinstance(name, str) and name.lower().endswith(SUFFIX))
 
@@ -63,7 +68,7 @@ def _load(name: str, setup: Setup, deterministic: bool) -> Any:
         number = int(budget) if re.fullmatch(r"[0-9]{1,18}", budget) else budget
         simulations = whole_number(f"N in {kind}:N", number, 1, MAX_SIMULATIONS) if colon else None
         return SearchBot(name, setup, simulations, _shipped(LEARNED[-1], setup, False) if kind == "master" else None)
-    if re.fullmatch(r"[\w.]+:\w+", name):
+    if imports_code(name):
         return _users_own(name)
     names = [each for each in BOT_NAMES if scripted_bots(setup.game) or each not in ("greedy", "expert")]
     raise LudogymError(

@@ -1,7 +1,7 @@
 """FaceStamp: match cards to be the first to complete a face."""
 
 from ludogym.envs.contract import GameSpec
-from ludogym.envs.facestamp import cards, invariants, observation, options, rules, text
+from ludogym.envs.facestamp import cards, invariants, likeness, observation, options, rules, text
 from ludogym.envs.facestamp.state import STAMPS_TO_WIN
 
 SPEC = GameSpec(
@@ -21,5 +21,6 @@ SPEC = GameSpec(
     text=text.text,
     picture="ludogym.envs.facestamp.picture:draw",
     capped=lambda states: (states["turns"] >= states["max_turns"]) & (states["stamps"].max(axis=1) < STAMPS_TO_WIN),
+    likeness=likeness.likeness,
     tables=tuple({"num_players": players} for players in (2, 2, 3, 4, 4)),
 )

@@ -34,35 +34,38 @@ TYPES = len(Type)
 class Weights(NamedTuple):
     """What each consideration is worth, in gifts. Tuned by playing the expert against variants of itself."""
 
-    spite: float = 1.0  # All rivals' gifts together, against one of its own.
-    envy: float = 1.0  # How fast that weight gathers on the leader.
-    dummy_threat: float = -1.0  # A dummy's lead counts for less: it will not keep it.
-    selfish: float = 2.5  # How much likelier than chance a player's own parcel is a gift,
-    generous: float = 0.7  # and a parcel that it gave to another.
-    buried: float = 0.15  # The chance that each later row removes a parcel before it is turned.
-    bomb: float = 0.6  # A bombed gift is not lost for good.
-    courier: float = 0.6  # For each card fetched, times the share of gifts,
-    courier_risk: float = 0.1  # less what its bombs and thieves may cost.
-    placed_defence: float = 0.1
-    keep_gift: float = 0.1
-    keep_gift_ahead: float = 0.0  # When behind, holding gifts back keeps the match going.
-    keep_expert: float = 0.1
-    keep_police: float = 0.2
-    keep_bomb: float = 0.05
-    keep_courier: float = 0.1
-    keep_own_thief: float = 0.6
-    keep_thief: float = 0.1
-    bluff: float = 0.05  # Noise in its placing, so that its parcels cannot be read.
-    attack: float = 0.3  # The least gain for which it spends a thief,
-    patience: float = 0.05  # and more for each row still to open.
-    defend: float = 0.08  # The least expected loss for which it spends a defence.
-    defend_safe: float = 0.08
-    raid: float = 0.2  # The fear of attacks on its own gift, when police could stop them.
-    fetch_hand: float = 0.0  # Emptying a rival's hand, against fetching from the deck.
-    redirect: float = 0.2
+    spite: float = 10.86  # All rivals' gifts together, against one of its own.
+    envy: float = 2.56  # How fast that weight gathers on the leader.
+    dummy_threat: float = -1.93  # A dummy's lead counts for less: it will not keep it.
+    selfish: float = 7.47  # How much likelier than chance a player's own parcel is a gift,
+    generous: float = 0.01  # and a parcel that it gave to another.
+    buried: float = 0.1  # The chance that each later row removes a parcel before it is turned.
+    bomb: float = 0.98  # A bombed gift is not lost for good.
+    courier: float = 0.97  # For each card fetched, times the share of gifts,
+    courier_risk: float = 1.26  # less what its bombs and thieves may cost.
+    placed_defence: float = -0.15
+    keep_gift: float = 0.17
+    keep_gift_ahead: float = -0.18  # When behind, holding gifts back keeps the match going.
+    keep_expert: float = 0.55
+    keep_police: float = 0.82
+    keep_bomb: float = 0.43
+    keep_courier: float = -0.04
+    keep_own_thief: float = 8.4
+    keep_thief: float = 0.01
+    bluff: float = 0.15  # Noise in its placing, so that its parcels cannot be read.
+    attack: float = 0.24  # The least gain for which it spends a thief,
+    patience: float = 0.06  # and more for each row still to open.
+    defend: float = 0.2  # The least expected loss for which it spends a defence.
+    defend_safe: float = 0.13
+    raid: float = 0.29  # The fear of attacks on its own gift, when police could stop them.
+    fetch_hand: float = -0.15  # Emptying a rival's hand, against fetching from the deck.
+    redirect: float = 0.01
 
 
 WEIGHTS = Weights()
+SOLO_WEIGHTS = Weights(
+    spite=1.0, envy=1.0, keep_own_thief=0.6, courier_risk=0.1, keep_expert=0.1, keep_police=0.2, keep_bomb=0.05
+)  # Against three dummies, who never strike back.
 
 
 @rule
@@ -270,4 +273,6 @@ def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scor
 
 @rule
 def expert(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
-    advise(WEIGHTS, kit, seen, mask, seed, scores)
+    players = kit.layout.players
+    has_rivals = seen[players + 1] + seen[players + 2] + seen[players + 3] > 0
+    advise(WEIGHTS if has_rivals else SOLO_WEIGHTS, kit, seen, mask, seed, scores)

@@ -1,0 +1,23 @@
+"""FaceStamp's rules treat all features alike, and all colours. Only the deck does not, quite."""
+
+import numpy as np
+
+from ludogym.envs.contract import Likeness
+from ludogym.envs.facestamp.cards import Type
+from ludogym.envs.facestamp.state import NUM_FEATURES
+from ludogym.envs.setup import Setup
+from ludogym.envs.table import MAX_SEATS
+
+NEITHER = (-1, -1)
+
+
+def likeness(setup: Setup) -> Likeness:
+    """Each row is (feature, colour)."""
+    layout, palette = setup.layout, range(setup.layout.shapes["unmatched"][1] // NUM_FEATURES)
+    marks = [(feature, colour) for colour in palette for feature in range(NUM_FEATURES)]
+    features, colours = [(feature, -1) for feature in range(NUM_FEATURES)], [(-1, colour) for colour in palette]
+    observation = np.full((layout.size, 2), -1)
+    observation[layout["missing"]] = features * MAX_SEATS
+    observation[layout["unmatched"]] = marks * (MAX_SEATS - 1)
+    actions = [NEITHER] * len(setup.kinds) + features + [NEITHER] * (MAX_SEATS + 1)
+    return Likeness(observation, np.array(marks + features + colours + [NEITHER] * len(Type)), np.array(actions))

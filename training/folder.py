@@ -1,0 +1,76 @@
+"""A run's folder: its checkpoint, its policy, its logs and its learning curve."""
+
+import io
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ludogym.envs.errors import LudogymError, printable
+from ludogym.policies.files import write_atomically, write_policy
+from ludogym.training.checkpoint import Checkpoint
+
+RUNS = Path("runs")
+EVALUATION = "eval/"
+
+
+def choose_folder(game: str, out: Path | None, resume: bool) -> Path:
+    """Unless one is named: the first unused of runs/GAME, runs/GAME-2 and so on, or to resume, the last used."""
+    if out is None:
+        unused = next(number for number in count(1) if not _is_used(_numbered(game, number)))
+        out = _numbered(game, unused - resume)
+    if not resume and _is_used(out):
+        raise LudogymError(
+            f"{printable(str(out))} is in use: add --resume to go on with its run, or name another --out"
+        )
+    return out
+
+
+def _numbered(game: str, number: int) -> Path:
+    return RUNS / (f"{game}-{number}" if number > 1 else game)
+
+
+def _is_used(path: Path) -> bool:
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.checkpoint_file, self.policy_file = path / "checkpoint.safetensors", path / "policy.safetensors"
+        self._logs: Any = None
+
+    def log(self, point: dict[str, float]) -> None:
+        from torch.utils.tensorboard import SummaryWriter
+
+        steps = int(point["steps"])
+        # A killed run may have logged past its last checkpoint; TensorBoard drops those points.
+        self._logs = self._logs or SummaryWriter(str(self.path / "tensorboard"), purge_step=steps)
+        for name, value in point.items():
+            if name != "steps":
+                self._logs.add_scalar(name, value, steps)
+        self._logs.flush()
+
+    def write_results(self, checkpoint: Checkpoint) -> None:
+        """What follows from the checkpoint, and so can always be written again."""
+        write_policy(self.policy_file, checkpoint.policy())
+        write_atomically(self.path / "curve.png", _draw_curve(checkpoint))
+
+    def close(self) -> None:
+        if self._logs:
+            self._logs.close()
+
+
+def _draw_curve(checkpoint: Checkpoint) -> bytes:
+    from matplotlib.figure import Figure
+
+    setup, figure, picture = checkpoint.plan.setup, Figure((7, 4), layout="constrained"), io.BytesIO()
+    axes = figure.subplots()
+    for name in sorted({name for point in checkpoint.curve for name in point if name.startswith(EVALUATION)}):
+        points = [(point["steps"] / 1e6, 100 * point[name]) for point in checkpoint.curve if name in point]
+        axes.plot(*zip(*points, strict=True), marker=".", label=f"against {name.removeprefix(EVALUATION)}")
+    axes.axhline(100 / len(setup.sides), color="grey", linestyle=":", label="chance")
+    axes.set(title=f"{setup.game}, {setup.num_players} players", xlabel="million steps", ylabel="wins (%)")
+    for text in axes.legend().get_texts():
+        text.set_parse_math(False)
+    figure.savefig(picture, format="png", dpi=100)
+    return picture.getvalue()

@@ -1,0 +1,84 @@
+"""What a run is to do: the game, its tables and the settings. It loads no torch, so bad input is refused quickly."""
+
+import shlex
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ludogym.envs.errors import LudogymError, shown
+from ludogym.envs.setup import Setup, game_spec, load_setup, make_setup
+from ludogym.policies.loading import SUFFIX, load_policies
+from ludogym.policies.network import NetworkPolicy
+from ludogym.policies.scripted import scripted_bots
+from ludogym.training.config import TrainConfig
+
+
+@dataclass(frozen=True)
+class Plan:
+    game: str
+    options: dict[str, Any]  # Those that the user fixed, in plain JSON types. The rest vary from table to table.
+    config: TrainConfig
+
+    @classmethod
+    def make(cls, game: str, options: dict[str, Any], config: TrainConfig) -> "Plan":
+        setup = make_setup(game, **options)
+        plain = {
+            name: setup.options[name] if name in ("deck", "characters") else value for name, value in options.items()
+        }
+        return cls(setup.game, plain, config)
+
+    @cached_property
+    def setup(self) -> Setup:
+        """The table that evaluations use: the user's options, and the game's defaults for the rest."""
+        return load_setup(self.game, self.options)
+
+    @cached_property
+    def tables(self) -> list[Setup]:
+        """The game's training tables with the user's options laid over them, less those that then make no sense."""
+        tables = []
+        for table in game_spec(self.game).tables:
+            try:
+                tables.append(load_setup(self.game, {**table, **self.options}))
+            except LudogymError:
+                continue
+        return tables or [self.setup]
+
+    @property
+    def scripted(self) -> tuple[str, ...]:
+        return ("greedy", "expert") if scripted_bots(self.game) else ("random",)
+
+    @property
+    def opponents(self) -> tuple[str, ...]:
+        return self.config.opponents or self.scripted
+
+    def load_initial(self) -> NetworkPolicy | None:
+        if self.config.init is None:
+            return None
+        (policy,) = load_policies([self.config.init], self.setup)
+        if not isinstance(policy, NetworkPolicy):
+            raise LudogymError(f"init must be a {SUFFIX} file or 'learned', not {shown(self.config.init)}")
+        return policy
+
+    def describe(self, steps: int, **more: Any) -> dict[str, Any]:
+        """An entry for a policy's training history. Files are named without their folders, which are private."""
+        settings = self.config.to_dict()
+        settings["init"] = settings["init"] and Path(settings["init"]).name
+        settings["opponents"] = [Path(name).name for name in settings["opponents"]]
+        words = ["ludogym", "train", self.game]
+        for name, value in self.options.items():
+            words += _flag("players" if name == "num_players" else name, "DECK.csv" if name == "deck" else value)
+        for spec in fields(self.config):
+            if getattr(self.config, spec.name) != spec.default or spec.name == "seed":
+                words += _flag(spec.name, settings[spec.name])
+        entry = {"command": shlex.join(words), "seed": self.config.seed, "steps": steps}
+        return {**entry, "options": self.options, "settings": settings, **more}
+
+
+def _flag(name: str, value: Any) -> list[str]:
+    name = name.replace("_", "-")
+    if isinstance(value, bool):
+        return [f"--{'' if value else 'no-'}{name}"]
+    if isinstance(value, list):
+        return [f"--{name}", *([",".join(value)] if name == "characters" else map(str, value))]
+    return [] if value is None else [f"--{name}", str(value)]
