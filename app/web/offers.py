@@ -122,7 +122,10 @@ class Offer:
         if first is not None and not characters and first not in taken:
             raise LudogymError("nobody sits in the place that is to start")
         first = one_of("first", first, [None, *range(len(self.page["places"]))])
-        chosen["num_players"] = len(taken)
+        if "num_players" in self.setup.options:
+            chosen["num_players"] = len(taken)
+        elif len(taken) != self.setup.num_players:
+            raise LudogymError(f"{self.guide.title} is for {self.setup.num_players} players")
         if characters:
             chosen["characters"] = [characters[place] for place in taken]
         if "first_player" in self.setup.options:
@@ -147,7 +150,7 @@ def _art(shape: Shape | None, width: int = 104, height: int = 104) -> str:
 
 
 def _bot_title(spec: str) -> str:
-    return f"{spec.title()} bot ({_LEVELS[spec]})" if spec in _LEVELS else f"Your bot: {spec}"
+    return f"{_LEVELS[spec].title()} bot: {spec}" if spec in _LEVELS else f"Your bot: {spec}"
 
 
 def _check_name(name: Any) -> str:

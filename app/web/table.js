@@ -215,8 +215,16 @@ function filmControls(rolling) {
   return ended;
 }
 
+// One request at a time, and its answer is kept even if the task that asked has been replaced.
+function advance(own) {
+  own.advancing ??= send("advance")
+    .then((view) => (own.view = view))
+    .finally(() => (own.advancing = null));
+  return own.advancing;
+}
+
 async function seek(fresh, count, rolling = false) {
-  while (count > table.view.story.length && !table.view.outcome) table.view = await fresh(send("advance"));
+  while (count > table.view.story.length && !table.view.outcome) await fresh(advance(table));
   const [, beats] = await showEvent(fresh, Math.min(count, table.view.story.length));
   return filmControls(rolling) ? null : beats;
 }

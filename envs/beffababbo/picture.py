@@ -54,6 +54,7 @@ __all__ = ["GUIDE", "draw"]
 NIGHT = "#27305c"
 PALE = mix(NIGHT, WHITE, 0.8)
 MOST_WAITING = 6  # Face-down parcels drawn in a Safe zone. A counter stands for the rest.
+_TARGETING = (Phase.ATTACK_TARGET, Phase.FETCH, Phase.REDIRECT_TARGET)
 
 
 @dataclass(frozen=True)
@@ -125,14 +126,15 @@ class _Table:
 
     def piles(self) -> Iterator[Shape]:
         state, plan, narrow = self.state, self.plan, self.look.narrow
-        x, y = (10, 22) if narrow else (76, 28)
+        x, y = (10.0, 22.0) if narrow else (plan.deck[0], 28.0)
         anchor, left = "start" if narrow else "middle", state.gifts - state.won.sum()
         yield fitted(f"Round {state.round_number}", x, y, 20 if narrow else 24, 130, WHITE, anchor)
         yield Text(f"{count_of(left, 'gift')} left", x, y + 25, 14 if narrow else 15, PALE, anchor)
         fetch = self.look.offered(len(self.cards))
         piles = [("Deck", state.num_cards[DECK], plan.deck, fetch), ("Aside", state.aside_size.sum(), plan.aside, None)]
         for name, size, (x, y), action in piles:
-            shapes = (*([] if action is None else [glow(CARD_W + 14, CARD_H + 14)]), pile(card_back(), size, NIGHT))
+            stack = pile(card_back(), size, NIGHT)
+            shapes = (stack,) if action is None else (glow(CARD_W + 14, CARD_H + 14), stack)
             yield Group(shapes, x, y, plan.pile_scale, action=action)
             if narrow:
                 yield from (
@@ -189,7 +191,7 @@ class _Table:
         laid = self.event == Event.DEFENDED and (self.state.event_who, self.state.event_detail) == (character, zone)
         for index, (kind, copies) in enumerate(standing):
             card = self.cards[kind]
-            shapes = [disc(0, 0, 17, WHITE, INK, 1.5), at(0, 0, emblem(card), scale=0.43)]
+            shapes: list[Shape] = [disc(0, 0, 17, WHITE, INK, 1.5), at(0, 0, emblem(card), scale=0.43)]
             shapes += [counter(15, 8, copies, 8)] if copies > 1 else []
             x = (index - (len(standing) - 1) / 2) * 42 + (0 if self.look.narrow else 46)
             effect = "pop" if laid and self.state.event_card == kind else ""
@@ -284,6 +286,8 @@ class _Table:
         if look.viewer is None:
             for character in self.setup.seat_sides:
                 yield from self.hand(character, self.x(character), self.room)
+            if not look.narrow:
+                yield Text("Hands", 76, plan.hand, 20, PALE)
         elif look.viewer == ONLOOKER:
             yield Text("All hands are hidden", self.width / 2, plan.hand, 18, PALE)
         else:
@@ -291,13 +295,13 @@ class _Table:
             if not look.narrow:
                 yield at(76, plan.hand - 18, portrait(character), scale=0.8)
                 yield Text("Your hand", 76, plan.hand + 42, 17, PALE)
-            if not self.state.num_cards[character]:
-                yield Text("You have no cards", (plan.left + self.width) / 2, plan.hand, 18, PALE)
             yield from self.hand(character, (plan.left + self.width) / 2, self.width - plan.left - 16)
 
     def hand(self, character: int, centre: float, room: float) -> Iterator[Shape]:
         """One card a kind, with a counter for its copies."""
-        state, asked = self.state, character == self.me
+        state, asked = self.state, character == self.me and self.phase not in _TARGETING
+        if not state.num_cards[character]:
+            yield Text("no cards", centre, self.plan.hand, 16, mix(NIGHT, WHITE, 0.5))
         kinds = [kind for kind in range(len(self.cards)) if state.cards[character, kind]]
         scale, places = spread(len(kinds), room, self.plan.hand_height - 12, 0.95)
         actions = named(self.setup.kit).seen_as[character]

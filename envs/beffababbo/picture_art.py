@@ -173,28 +173,27 @@ def card_back() -> Group:
 @cache
 def parcel(origin: int, card: Card | None, width: float, height: float) -> Group:
     """A face-down card in the paper of whoever it came from. One that the viewer knows shows through."""
-    paint, wide = PAINTS[origin], width > 2.6 * height
+    paint, long, wide = PAINTS[origin], width > 1.5 * height, width > 2.6 * height
     shapes: list[Shape] = [box(0, 0, width, height, 7, paint, INK)]
-    sender = origin < len(CHARACTERS) and width > 1.5 * height
+    left, right = height * 0.52 - width / 2, width / 2 - height * 0.52
     if card is None:
-        ribbon, x = mix(paint, WHITE, 0.7), width * 0.12 if sender and not wide else 0
+        ribbon, x = mix(paint, WHITE, 0.7), width * 0.14 if long and not wide else 0
         shapes += [box(0, 0, width - 2, 6, 0, ribbon), box(x, 0, 6, height - 2, 0, ribbon)]
         shapes += [disc(x, 0, height * 0.3, PAPER), Text("?", x, 0, height * 0.46)]
+        if long and origin < len(CHARACTERS):
+            shapes.append(at(left, 0, portrait(origin), scale=height / 125))
     else:
-        left = -width / 2 + (height * 0.82 if sender else 4)
-        inner, size = width / 2 - 4 - left, height / 84
-        shapes.append(box(left + inner / 2, 0, inner, height - 8, 5, _ground(card)))
-        x = left + height * 0.46 if wide else left + inner / 2
-        shapes.append(at(x, 1, emblem(card), scale=size))
+        thief = card.type == Type.THIEF
+        shapes.append(box(0, 0, width - 8, height - 8, 5, _ground(card)))
+        shapes.append(at(left + 2 if wide or (long and thief) else 0, 1, emblem(card), scale=height / 84))
+        if thief:
+            x, y, scale = (right, 0, height / 125) if long else (height * 0.25, height * 0.25, height / 200)
+            shapes.append(at(x, y, portrait(card.owner), scale=scale))
         if wide:
-            words = card.name.split()[-2:] if card.type == Type.THIEF else [card.name]
-            shapes.append(fitted(" ".join(words), left + height * 0.92, 0, 15, inner - height * 0.92, INK, "start"))
+            words = f"thief {card.value}" if thief else card.name
+            shapes.append(Text(words, left + height * 0.56, 0, 17, INK, "start"))
         elif card.value:
-            shapes.append(counter(width / 2 - 9, 9 - height / 2, card.value, 8))
-        if card.type == Type.THIEF:
-            shapes.append(at(x + height * 0.3, height * 0.2, portrait(card.owner), scale=height / 210))
-    if sender:
-        shapes.append(at(height * 0.43 - width / 2, 0, portrait(origin), scale=height / 130))
+            shapes.append(counter(7 - width / 2, 7 - height / 2, card.value, 8))
     source = CHARACTERS[origin] if origin < len(CHARACTERS) else "the deck"
     return Group(tuple(shapes), label=f"{card.name if card else 'a parcel'} from {source}")
 

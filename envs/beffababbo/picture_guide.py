@@ -37,7 +37,7 @@ def _prompt(setup: Setup, state: State) -> str:
 
 GUIDE = Guide(
     title="BeffaBabbo",
-    tagline="Hide gifts, bombs and thieves in parcels. The most gifts wins.",
+    tagline="Bluff with parcels and win the most gifts.",
     cover=at(
         0, 0, *(at(72 * place - 108, 12 - 22 * (place % 2), portrait(place), scale=0.85) for place in range(CIRCLE))
     ),

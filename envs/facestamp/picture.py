@@ -78,21 +78,19 @@ class _Table:
         width = self.pitch - (8 if look.narrow else 16)
         action = look.offered(len(self.cards) + NUM_FEATURES + (seat - state.player) % self.setup.num_players)
         lit = has_won(state, seat) if state.winners else seat == self.active
-        size, spots = min(1, (width - 2) / 142), int(state.spots[seat])
+        size, spots = min(0.84, (width - 4) / 142), int(state.spots[seat])
         portrait = face(seat, state.face[seat].tolist(), spots, self.fresh_stamps(seat))
         spotted = self.event == Event.SPOTTED and state.event_where == seat
         label = look.labels[seat] if look.labels else "you" if seat == look.viewer else ""
         pip = min(17, (width - 8) / STAMPS_TO_WIN)
         shapes: list[Shape] = [
             box(0, 0, width, PANEL_H, 16, PAPER if lit or action is not None else mix(PAPER, FELT, 0.25)),
-            replace(portrait, y=-5, scale=size * 0.92, effect="nod" if spotted else ""),
-            box(0, -93, width - 8, 26, 12, INK if lit else None),
-            fitted(name, 0, -93, 19, width - 14, WHITE if lit else INK),
-            fitted(label, 0, -66, 13, width - 8)
-            if width < 200
-            else fitted(label, 10 - width / 2, -66, 13, 70, INK, "start"),
+            replace(portrait, y=0, scale=size, effect="nod" if spotted else ""),
+            box(0, -94, width - 8, 25, 12, INK if lit else None),
+            fitted(name, 0, -94, 19, width - 14, WHITE if lit else INK),
+            fitted(label, 0, -72, 13, width - 8),
             *(
-                disc((index - 2.5) * pip, 57, pip * 0.36, GOLD if index < state.stamps[seat] else WHITE, INK, 1.5)
+                disc((index - 2.5) * pip, 58, pip * 0.36, GOLD if index < state.stamps[seat] else WHITE, INK, 1.5)
                 for index in range(STAMPS_TO_WIN)
             ),
         ]
@@ -103,7 +101,7 @@ class _Table:
         if spots:
             shapes.append(tag(width / 2 - 22, 38, f"x{spots}", 11, SPOT, WHITE))
         if has_won(state, seat):
-            shapes.append(crown(-34 * size, -52 * size - 5, size))
+            shapes.append(crown(-38 * size, -50 * size, size))
         if action is not None:
             shapes.insert(0, glow(width - 4, PANEL_H - 4))
         stamps = ", ".join(f"{state.face[seat, at]} of {full} {FEATURES[at]}" for at, full in enumerate(FULL_FACE))
@@ -118,24 +116,25 @@ class _Table:
         size, scale = int(state.centre.sum()), 0.85 if self.look.narrow and self.winking else 1.1
         yield at(*self.top_at, pile(at(0, 0), size, FELT), scale=scale)
         if size:
-            origin = self.pile_at if self.event == Event.TURNED_UP else None
+            origin: Point | None = self.pile_at if self.event == Event.TURNED_UP else None
             if self.event == Event.PLAYED:
                 mine = state.event_who == self.look.viewer
                 origin = (self.width / 2, HAND_Y) if mine else self.panel_at(state.event_who)
             yield replace(self.front(state.top), x=self.top_at[0], y=PILES_Y, scale=scale, origin=origin)
-            if not self.winking:
+            if not state.winners and not (self.look.choices and state.phase != Phase.PLAY):
                 x = self.top_at[0] + 74
                 yield from (
                     Text(word, x, PILES_Y + y, 17, pale, "start") for word, y in (("Match", -11), ("this card", 11))
                 )
 
     def wink_choices(self) -> Iterator[Shape]:
-        left, size = (140, 0.74) if self.look.narrow else (self.width / 2 + 130, 1)
-        for which, name in enumerate(FEATURES if self.winking else ()):
-            action = self.look.offered(len(self.cards) + which)
-            tile = box(0, 0, 80, 100, 12, PAPER, INK, 2.5), at(0, -12, feature(which)), Text(name, 0, 34, 17)
-            if action is not None:
-                yield Group((glow(80, 100), *tile), left + which * 100 * size, PILES_Y, size, action=action)
+        left, size = (142, 0.7) if self.look.narrow else (self.width / 2 + 120, 0.95)
+        missing = [which for which in range(NUM_FEATURES) if len(self.cards) + which in self.look.choices]
+        for place, which in enumerate(missing):
+            tile = box(0, 0, 80, 100, 12, PAPER, INK, 2.5), at(0, -12, feature(which)), Text(FEATURES[which], 0, 34, 17)
+            yield Group(
+                (glow(80, 100), *tile), left + place * 102 * size, PILES_Y, size, action=len(self.cards) + which
+            )
 
     def would_stamp(self, kind: int) -> bool:
         if self.cards[kind].type == Type.WINK:
@@ -152,8 +151,12 @@ class _Table:
         if self.holder == ONLOOKER:
             yield Text("All hands are hidden", self.width / 2, HAND_Y - 11, 18, pale)
             return
+        name = self.setup.sides[self.holder]
         if look.narrow:
-            yield fitted(f"{self.setup.sides[self.holder]}'s hand", self.width / 2, HAND_Y - 78, 15, 360, pale)
+            yield fitted(f"{name}'s hand", self.width / 2, HAND_Y - 78, 15, 360, pale)
+        else:
+            yield from (fitted(f"{name}'s", 72, HAND_Y - 22, 19, 124, pale), Text("hand", 72, HAND_Y + 2, 19, pale))
+        asked = bool(look.choices) and state.phase == Phase.PLAY
         hand = self.held_by(self.holder)
         scale, places = spread(HAND, self.width - 12, 152)
         drawn = self.event in (Event.DREW, Event.DEALT) and state.event_who == self.holder
@@ -161,5 +164,5 @@ class _Table:
         for index, (kind, (x, _)) in enumerate(zip(hand, places, strict=False)):
             action = look.offered(kind)
             hint = [tag(0, -68, "stamp!", 17)] if action is not None and self.would_stamp(kind) else []
-            card = in_hand(self.front(kind), self.width / 2 + x, HAND_Y, scale, action, bool(look.choices), *hint)
+            card = in_hand(self.front(kind), self.width / 2 + x, HAND_Y - 4, scale, action, asked, *hint)
             yield replace(card, origin=self.pile_at if index == new else None)
