@@ -171,35 +171,26 @@ def place(weights: Weights, kit: Kit, seen: Array, worth: Array, shares: Array, 
     for later in range(CIRCLE):
         gains[later * CHOICES + choices] = 0
     for choice in range(choices + 1):
-        copies[choice] -= 1
-        rest = best_row(gains, copies[: choices + 1], column + 1)
-        copies[choice] += 1
+        rest = best_row(gains, copies[: choices + 1], column + 1, choice)
         bluff = weights.bluff * uniform(seed, CHOICES + choice)
         scores[kinds[choice]] = gains[column * CHOICES + choice] + rest + bluff
 
 
 @rule
-def best_row(gains: Array, copies: Array, column: int) -> float:
-    """The most that the columns from this one on can gain. Three nested choices; a column past the last has one."""
-    best, choices = -1e9, len(copies)
-    for first in range(choices if column < CIRCLE else 1):
-        one = spend(gains, copies, column, first)
-        for second in range(choices if column + 1 < CIRCLE and one > -1e8 else 1):
-            two = one + spend(gains, copies, column + 1, second)
-            for third in range(choices if column + 2 < CIRCLE and two > -1e8 else 1):
-                best = max(best, two + spend(gains, copies, column + 2, third))
-                copies[third] += column + 2 < CIRCLE
-            copies[second] += column + 1 < CIRCLE
-        copies[first] += column < CIRCLE
-    return best
-
-
-@rule
-def spend(gains: Array, copies: Array, column: int, choice: int) -> float:
-    if column >= CIRCLE:
-        return 0.0
-    copies[choice] -= 1
-    return gains[column * CHOICES + choice] if copies[choice] >= 0 else -1e9
+def best_row(gains: Array, copies: Array, first_column: int, spent: int) -> float:
+    """What the columns from this one on gain if, each time, the best card left goes to the column that suits it."""
+    left, total, filled = stack_floats(CHOICES), 0.0, 0
+    for choice in range(len(copies)):
+        left[choice] = copies[choice] - (choice == spent)
+    for _ in range(first_column, CIRCLE):
+        best, best_column, best_choice = -1e9, 0, 0
+        for column in range(first_column, CIRCLE):
+            for choice in range(0 if (filled >> column) & 1 else len(copies)):
+                if left[choice] > 0 and gains[column * CHOICES + choice] > best:
+                    best, best_column, best_choice = gains[column * CHOICES + choice] * 1.0, column, choice
+        total, filled = total + best, filled | 1 << best_column
+        left[best_choice] -= 1
+    return total
 
 
 @rule
