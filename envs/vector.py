@@ -140,7 +140,7 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
             seeds = check_seed(seed) + self.batch.all_rows.astype(np.uint64)
             super().reset(seed=int(seed))
             return seeds, np.ones(self.num_envs, np.bool_)
-        if np.shape(seed) != (self.num_envs,):
+        if (seed.shape if isinstance(seed, np.ndarray) else (len(seed),)) != (self.num_envs,):
             raise LudogymError(f"expected {self.num_envs} seeds, one a game, not {shown(seed)}")
         seeds = np.array([check_seed(0 if each is None else each) for each in seed])
         return seeds, np.array([each is not None for each in seed])
@@ -151,7 +151,10 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
             raise gymnasium.error.ResetNeeded("no games are in play: call reset()")
         if self.autoreset_mode is AutoresetMode.DISABLED and len(self._ended):
             raise gymnasium.error.ResetNeeded(f"game {self._ended[0]} is over: reset it with options['reset_mask']")
-        given = np.asarray(actions)
+        try:
+            given = np.asarray(actions)
+        except ValueError:  # A ragged list.
+            given = np.empty(0)
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             raise IllegalActionError(f"expected {self.num_envs} whole numbers, one action a game, not {shown(actions)}")
         orders = given.astype(np.int64)
