@@ -1,18 +1,15 @@
 """One typed configuration. It is also the command line's flags and the keys of a TOML file."""
 
 import math
-import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ludogym.envs.errors import MAX_SEED, LudogymError, one_of, printable, shown, whole_number
-from ludogym.envs.text_files import read_text
+from ludogym.envs.errors import MAX_SEED, LudogymError, one_of, shown, whole_number
 
 DEFAULT_STEPS = 8_000_000
-MAX_FILE_BYTES = 1 << 20
 MAX_LIST = 32
 MAX_ROLLOUT = 1 << 22
 
@@ -40,9 +37,9 @@ class TrainConfig:
     rollout: int = setting(32_768, int, "steps collected for each update", 2, MAX_ROLLOUT)
     batch_size: int = setting(2048, int, "steps in each gradient step", 2, MAX_ROLLOUT)
     epochs: int = setting(1, int, "passes over each rollout", 1, 100)
-    learning_rate: float = setting(1.5e-3, float, "Adam's rate at the start; it falls linearly")
+    learning_rate: float = setting(2.5e-3, float, "Adam's rate at the start; it falls linearly")
     final_learning_rate: float = setting(5e-5, float, "the rate at the end")
-    entropy: float = setting(0.01, float, "weight of the entropy bonus at the start; it falls linearly")
+    entropy: float = setting(0.02, float, "weight of the entropy bonus at the start; it falls linearly")
     final_entropy: float = setting(0.003, float, "that weight at the end")
     gae_lambda: float = setting(0.7, float, "GAE's lambda, over each seat's own decisions; gamma is 1")
     clip_range: float = setting(0.2, float, "PPO's clip range", 0.001)
@@ -103,28 +100,3 @@ def _checked(name: str, value: Any, about: Mapping[str, Any]) -> Any:
     if not isinstance(value, str | Path):
         raise LudogymError(f"{name} must be text, not {shown(value)}")
     return str(value)
-
-
-def read_config(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A TOML file's settings, and the game options of its [game] table. A deck's path counts from the file."""
-    try:
-        settings = _plain_keys(tomllib.loads(read_text(path, MAX_FILE_BYTES)))
-        one_of("version", settings.pop("version", 1), [1])
-        options = settings.pop("game", {})
-        if not isinstance(options, dict):
-            raise LudogymError("[game] must be a table of game options; the game itself is named on the command line")
-        options = _plain_keys(options)
-        TrainConfig.from_dict(settings)
-    except (ValueError, RecursionError) as error:
-        raise LudogymError(f"{printable(str(path))}: {error}") from None
-    if isinstance(options.get("deck"), str):
-        options["deck"] = path.parent / options["deck"]
-    return settings, options
-
-
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
-    """Keys may be spelled like flags, and in any case."""
-    plain = {key.lower().replace("-", "_"): value for key, value in table.items()}
-    if len(plain) < len(table):
-        raise LudogymError("a setting is given twice, in two spellings")
-    return plain

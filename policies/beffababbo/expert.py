@@ -63,9 +63,35 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = Weights()
+# Three dummies never attack or defend, which calls for other habits.
 SOLO_WEIGHTS = Weights(
-    spite=1.0, envy=1.0, keep_own_thief=0.6, courier_risk=0.1, keep_expert=0.1, keep_police=0.2, keep_bomb=0.05
-)  # Against three dummies, who never strike back.
+    spite=1.89,
+    envy=0.71,
+    dummy_threat=-1.23,
+    selfish=4.54,
+    generous=0.02,
+    buried=0.14,
+    bomb=1.46,
+    courier=0.72,
+    courier_risk=0.3,
+    placed_defence=-0.04,
+    keep_gift=0.97,
+    keep_gift_ahead=-0.33,
+    keep_expert=0.03,
+    keep_police=0.13,
+    keep_bomb=-0.04,
+    keep_courier=-0.01,
+    keep_own_thief=0.33,
+    keep_thief=0.14,
+    bluff=0.12,
+    attack=0.14,
+    patience=0.12,
+    defend=0.2,
+    defend_safe=0.17,
+    raid=0.02,
+    fetch_hand=-0.11,
+    redirect=0.04,
+)
 
 
 @rule
