@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
-from ludogym.training.config import TrainConfig, read_config
+from ludogym.training.config import TrainConfig
+from ludogym.training.config_file import read_config
 
 
 def add_commands(subparsers: Any) -> None:
