@@ -24,7 +24,6 @@ MAX_WORKERS = 4096
 MAX_LOCAL_WORKERS = 256
 NO_TPU = {"TPU": 0}  # On finding one, Ray would ask Google's metadata server about it.
 _CONNECT_SECONDS = 5
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def check_cluster(address: Any, workers: Any) -> None:
@@ -64,7 +63,7 @@ def import_ray() -> Any:
 
 @contextmanager
 def loopback_only() -> Iterator[None]:
-    """Ray nodes and drivers that start inside this block contact, and listen to, nothing but this machine."""
+    """Ray nodes that start inside this block use loopback alone, and a driver contacts only its own cluster."""
     import_ray()
     from ray._private import node, ray_constants
 
@@ -110,8 +109,7 @@ def _start(stack: ExitStack, address: str, workers: int | None) -> None:
         options |= {"num_cpus": workers or default_threads(), "resources": dict(NO_TPU), "include_dashboard": False}
     elif address != "auto":
         _knock(address)
-    if address == "local" or (address != "auto" and _host_and_port(address)[0] in _LOOPBACK):
-        stack.enter_context(loopback_only())
+    stack.enter_context(loopback_only())
     if (
         threading.current_thread() is threading.main_thread()
         and (handler := signal.getsignal(signal.SIGTERM)) is not None

@@ -1,4 +1,7 @@
-"""A match: one bot a seat, each deal replayed with the seats rotated."""
+"""A match: one bot a seat, each deal replayed with the seats rotated.
+
+It matters whom a bot plays after, so the deals also take turns through every order round the table.
+"""
 
 from __future__ import annotations
 

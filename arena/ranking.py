@@ -92,5 +92,5 @@ def ranking(
                 raise LudogymError(f"{os.fspath(path)}, game {number}: {error}") from None
     if not years:
         others = f", only {games_in_words(skipped)} of another kind" if skipped else ""
-        raise LudogymError(f"there is no {game} game to rank in {', '.join(map(os.fspath, files.values()))}{others}")
+        raise LudogymError(f"there is no {game} game to rank in {', '.join(map(str, files.values()))}{others}")
     return Ranking(game, [Year(year, years[year].games, years[year].standings()) for year in sorted(years)], skipped)

@@ -30,6 +30,7 @@ _FIELDS = ("game", "date", "bots", "shares", "seed", "actions", "options")
 _OPENING = f'{{"format":"{FORMAT}"'
 _STUMP = re.compile(r"[\w.\\-]{0,6}")  # The start of a number, an escape, true, false or null.
 _PADDING = " \t\r\n\0\x1a\ufeff"  # A crash can leave zeros, and joined files leave their marks in the middle.
+_NOT_A_LINE = "not a record: each line must be one whole JSON object, with nothing around it"
 _ROUNDING = 0.01  # Another program may have written a third as 0.33.
 
 
@@ -66,7 +67,15 @@ class GameRecord:
     @classmethod
     def from_json(cls, text: str | bytes) -> GameRecord:
         """Checks each field. Whether the moves are legal shows when the game is replayed."""
-        document = parse_document(text, FORMAT, VERSION, MAX_LINE)
+        try:
+            return cls._from_document(parse_document(text, FORMAT, VERSION, MAX_LINE))
+        except LudogymError:
+            if (plain := _without_points(text)) is None:
+                raise
+        return cls._from_document(parse_document(plain, FORMAT, VERSION, MAX_LINE))
+
+    @classmethod
+    def _from_document(cls, document: dict[str, Any]) -> GameRecord:
         if missing := [name for name in _FIELDS if name not in document]:
             raise LudogymError(f"the record lacks {shown(missing[0])}")
         setup = _setup(document["game"], document["options"])
@@ -120,6 +129,19 @@ class GameRecord:
             raise LudogymError("the record does not replay: its moves stop before the game ends")
         if abs(game.shares() - self.shares).max() > _ROUNDING:
             raise LudogymError(f"the record does not replay: its shares differ from the result, {game.outcome()}")
+
+
+def _without_points(text: str | bytes) -> str | None:
+    """The JSON with 3 for 3.0, as some tools write it, or None if it is no JSON. A seed too long to be exact stays."""
+
+    def number(digits: str) -> int | float:
+        value = float(digits)
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+    try:
+        return json.dumps(json.loads(text, parse_float=number)) if len(text) <= MAX_LINE else None
+    except (TypeError, ValueError, RecursionError):
+        return None
 
 
 def _setup(game: Any, options: Any) -> Setup:
@@ -184,7 +206,8 @@ def iter_records(path: FilePath, on_cut: Callable[[str], object] | None = None) 
             record = GameRecord.from_json(line)
         except LudogymError as error:
             if not _is_cut(line):
-                raise LudogymError(f"{place}: {error}") from None
+                whole = line.startswith("{") and line.endswith("}")
+                raise LudogymError(f"{place}: {error if whole else _NOT_A_LINE}") from None
             note = f"{place} is cut off after {len(line):,} characters, so that game is left out"
             on_cut(note) if on_cut else warnings.warn(note, CutRecordWarning, stacklevel=2)
         else:

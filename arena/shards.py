@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ludogym.arena.records import GameRecord
-from ludogym.arena.tally import Tally, bot_in_seat, shares_of
+from ludogym.arena.tally import Tally, rotations, shares_of
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.errors import PolicyError
 from ludogym.envs.players import take_turn
@@ -26,10 +26,11 @@ _SPARE_BITS = np.uint64(11)  # The 53 that are left survive tools that read ever
 
 @dataclass(frozen=True)
 class Lineup:
-    """The bots at one table, in play order, as places in the plan's list."""
+    """The bots at one table, as places in the plan's list."""
 
     bots: tuple[int, ...]
     stream: tuple[int, ...] = ()  # Gives the table deals of its own.
+    fixed_order: bool = False  # Otherwise the deals go through every order round the table.
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ def play_shard(plan: Plan, shard: Shard) -> Played:
     size = min(len(shard.deals) * seats, plan.games - shard.deals.start * seats)
     batch = Batch(plan.setup, size)
     batch.deal(deal_seeds(plan.seed, lineup.stream, shard.deals).repeat(seats)[:size])
-    seated = np.array(lineup.bots)[bot_in_seat(np.arange(seats), np.arange(size)[:, None] % seats, seats)]
+    orders = np.array(shard.deals) % (1 if lineup.fixed_order else len(rotations(seats)))
+    seated = np.array(lineup.bots)[rotations(seats)[orders]].reshape(-1, seats)[:size]
     moves: list[tuple[Array, Array]] = []
     finished = np.zeros(size, np.bool_)
     stop = None
@@ -118,7 +120,7 @@ def play_shard(plan: Plan, shard: Shard) -> Played:
     winners = np.zeros(len(shard.deals) * seats, np.int64)
     winners[:size] = batch.states["winners"] * finished
     capped = plan.setup.spec.capped
-    tally = Tally.of(winners.reshape(-1, seats), int(capped(batch.states)[finished].sum()) if capped else 0)
+    tally = Tally.of(orders, winners.reshape(-1, seats), int(capped(batch.states)[finished].sum()) if capped else 0)
     records = _records(plan, plan.date, batch, seated, finished, moves) if plan.date else b""
     return Played(shard, tally, records, time.perf_counter() - started, stop)
 

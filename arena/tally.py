@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from ludogym.envs.setup import Setup
 from ludogym.envs.table import MAX_SEATS
 
 Z = 1.959963984540054  # The normal distribution holds 95% within this many deviations.
+_ORDER_SHIFT = MAX_SEATS * MAX_SEATS
 
 
 class Estimate(NamedTuple):
@@ -32,7 +35,7 @@ class Outcomes(NamedTuple):
 
 @dataclass
 class Tally:
-    """Deals counted by their ending: who won in each rotation, as one bit a side, packed into one number.
+    """Deals counted by their ending, packed into one number: the bots' order, and each rotation's winners as bits.
 
     These are whole numbers, so tallies add up to exactly the same in any order and from any sharding.
     """
@@ -42,10 +45,10 @@ class Tally:
     capped: int = 0
 
     @classmethod
-    def of(cls, winners: Array, capped: int = 0) -> Tally:
-        """From the winners' bits, deals by rotations, with 0 for a game that was not played."""
-        packed = (winners.astype(np.int64) << MAX_SEATS * np.arange(winners.shape[1])).sum(1)
-        endings, counts = np.unique(packed[packed > 0], return_counts=True)
+    def of(cls, orders: Array, winners: Array, capped: int) -> Tally:
+        """From each deal's order, and the winners' bits, deals by rotations, with 0 for a game that was not played."""
+        packed = (winners << MAX_SEATS * np.arange(winners.shape[1])).sum(1) | orders << _ORDER_SHIFT
+        endings, counts = np.unique(packed[winners.any(1)], return_counts=True)
         counted = Counter(dict(zip(endings.tolist(), counts.tolist(), strict=True)))
         return cls(counted, int(np.count_nonzero(winners)), capped)
 
@@ -56,17 +59,18 @@ class Tally:
 
     def outcomes(self, setup: Setup) -> Outcomes:
         endings, deals = np.array(sorted(self.endings.items()), np.int64).reshape(-1, 2).T
-        seats = np.arange(setup.num_players)
-        shares = shares_of(endings[:, None] >> MAX_SEATS * seats, len(setup.sides))  # Rows, rotations, sides.
-        bots = np.zeros((len(endings), len(seats)))
-        for rotation in seats:
-            bots[:, bot_in_seat(seats, rotation, len(seats))] += shares[:, rotation, list(setup.seat_sides)]
-        return Outcomes(deals, shares.any(2).sum(1), bots, shares.sum(1))
+        seats = setup.num_players
+        shares = shares_of(endings[:, None] >> MAX_SEATS * np.arange(seats), len(setup.sides))  # By row and rotation.
+        seat_of_bot = np.argsort(rotations(seats))[endings >> _ORDER_SHIFT]
+        bots = np.take_along_axis(shares, np.array(setup.seat_sides)[seat_of_bot], 2)
+        return Outcomes(deals, shares.any(2).sum(1), bots.sum(1), shares.sum(1))
 
 
-def bot_in_seat(seat: Array, rotation: Array | int, num_seats: int) -> Array:
-    """Rotation 0 seats the bots as they were listed. Each further one moves them all on by a seat."""
-    return (seat - rotation) % num_seats
+@cache
+def rotations(seats: int) -> Array:
+    """Which bot sits where, by order round the table, rotation and seat. The very first is the bots as listed."""
+    orders = [(0, *rest) for rest in itertools.permutations(range(1, seats))]
+    return np.array([[np.roll(order, rotation) for rotation in range(seats)] for order in orders])
 
 
 def shares_of(winners: Array, num_sides: int) -> Array:

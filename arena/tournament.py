@@ -99,7 +99,7 @@ def tournament(
     given = _distinct(given)
     # Tables and deals follow from the names, so the order in which the bots are listed changes nothing.
     names = sorted(given)
-    lineups = [Lineup(seated, _stream([names[bot] for bot in seated])) for seated in tables]
+    lineups = [Lineup(seated, _stream([names[bot] for bot in seated]), fixed_order=True) for seated in tables]
     policies = [policies[given.index(name)] for name in names]
     plan = Plan(setup, policies, names, lineups, games, seed, None if record is None else today())
     order = [names.index(name) for name in given]

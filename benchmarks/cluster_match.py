@@ -56,7 +56,7 @@ def measure(games: int, record: Path | None) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=250_000, help="a quarter as many are played with records")
+    parser.add_argument("--games", type=int, default=200_000, help="a quarter as many are played with records")
     games = parser.parse_args().games
     timed(100)  # Compiles, so that the workers need not.
     started = time.perf_counter()

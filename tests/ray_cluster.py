@@ -60,7 +60,7 @@ def _serve(cpus):
     from ludogym.arena.cluster import NO_TPU, loopback_only
 
     node = {"num_cpus": cpus, "resources": NO_TPU, "include_dashboard": False}
-    # Ray's defaults take about a minute to declare a node dead.
+    # Quicker than Ray's defaults to declare a node dead.
     checks = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500, "health_check_failure_threshold": 4}
     with loopback_only():
         cluster = Cluster()

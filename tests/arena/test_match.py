@@ -35,7 +35,7 @@ def test_the_bots_rotate_while_the_deal_and_the_characters_stay(tmp_path):
     bots = [First(name) for name in "abc"]
     result = match("beffababbo", bots, games=6, record=tmp_path / "games", characters=["Bunny", "Jack", "Santa"])
     records = read_records(tmp_path / "games")
-    assert ["".join(record.bots) for record in records] == ["abc", "cab", "bca"] * 2
+    assert ["".join(record.bots) for record in records] == ["abc", "cab", "bca", "acb", "bac", "cba"]
     assert [record.seed for record in records] == [records[0].seed] * 3 + [records[3].seed] * 3
     assert records[0].seed != records[3].seed
     assert {side.name: side.seat for side in result.sides} == {"Santa": 2, "Befana": None, "Bunny": 0, "Jack": 1}
@@ -45,6 +45,12 @@ def test_the_bots_rotate_while_the_deal_and_the_characters_stay(tmp_path):
 def test_identical_bots_score_exactly_alike(game, seats):
     shares = [bot.win_share for bot in match(game, ["random"] * seats, games=120).bots]
     assert shares == pytest.approx([shares[0]] * seats, abs=1e-12) and shares[0] > 0
+
+
+@pytest.mark.parametrize("seats", [3, 4])
+def test_identical_bots_score_alike_wherever_a_stronger_one_is_listed(seats):
+    others = match("beffababbo", ["expert", *["greedy"] * (seats - 1)], games=2400).bots[1:]
+    assert max(bot.low for bot in others) < min(bot.high for bot in others)
 
 
 @pytest.mark.parametrize("game", ["facestamp", "beffababbo"])

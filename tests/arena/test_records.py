@@ -25,6 +25,11 @@ def path(tmp_path):
     return tmp_path / "games.jsonl"
 
 
+def rewrite(path, data):
+    path.unlink(missing_ok=True)  # Some file systems wait for the disk when a file is written over.
+    path.write_bytes(data)
+
+
 def played(name, **options):
     game, actions = ludogym.new_game(name, seed=2**64 - 1, **options), []
     while not game.is_over:
@@ -63,7 +68,7 @@ def test_only_a_finished_game_with_its_own_moves_is_recorded():
 def test_a_file_cut_at_any_byte_yields_the_whole_games_and_says_so(path):
     for line in (LINES[0], json.dumps(json.loads(LINES[2]) | {"bots": ["é"] * 3}).replace("\\u00e9", "é", 1)):
         for length in range(1, len(line.encode())):
-            path.write_bytes(f"{LINES[1]}\n".encode() + line.encode()[:length])
+            rewrite(path, f"{LINES[1]}\n".encode() + line.encode()[:length])
             notes = []
             assert read_records(path, notes.append) == [GAMES[1]]
             assert len(notes) == 1 and "line 2 is cut off" in notes[0]
@@ -93,6 +98,7 @@ RESAVED = {
     "old mac": TEXT.replace("\n", "\r").encode(),
     "blank lines and spaces": ("\n" + TEXT.replace("\n", " \n\n\t")).encode(),
     "no last line end": TEXT.rstrip().encode(),
+    "3.0 for 3": "\n".join(json.dumps(json.loads(line, parse_int=float)) for line in LINES).encode(),
     "joined files": b"".join(f"{line}\n".encode("utf-8-sig") for line in LINES),
     "sorted, with a note": "\n".join(
         json.dumps(json.loads(line) | {"note": 1}, sort_keys=True) for line in LINES
@@ -113,6 +119,7 @@ def test_a_resaved_file_reads_the_same(form, path):
         ({"game": "chess"}, "unknown game"),
         ({"options": {"deck": "deck.csv"}}, "must map card names"),
         ({"seed": 1.5}, "seed must be"),
+        ({"seed": 1e19}, "seed must be"),
         ({"actions": [999]}, "each action must be"),
         ({"bots": ["alone"]}, "one name a seat"),
         ({"bots": ["a" * 1001, "b"]}, "1,000 characters"),
@@ -131,6 +138,15 @@ def test_damage_inside_a_line_is_not_taken_for_a_cut(path):
     path.write_text(LINES[0].replace('"actions":[', '"actions":[,'))
     with pytest.raises(LudogymError, match="line 1: not valid JSON"):
         read_records(path)
+
+
+@pytest.mark.parametrize(
+    "text", [f"[{','.join(LINES)}]", json.dumps(json.loads(LINES[0]), indent=2), f"# mine\n{TEXT}"]
+)
+def test_json_in_another_layout_is_told_apart(text, path):
+    path.write_text(text)
+    with pytest.raises(LudogymError, match="each line must be one whole JSON object"):
+        read_records(path, on_cut=lambda _: None)
 
 
 def test_a_line_past_the_limit_is_refused(path):
@@ -190,7 +206,7 @@ def test_fuzzed_files_replay_or_are_refused_with_a_message(path):
             at = generator.choice([0, generator.randrange(len(data))])
             splices = [generator.randbytes(3), b"", b"\n", b"[" * 5000, b"9" * 5000, b"\xff\xfe", b"\xff\xfe\0\0"]
             data[at : at + generator.randrange(4)] = generator.choice(splices)
-        path.write_bytes(data)
+        rewrite(path, data)
         try:
             with warnings.catch_warnings(action="ignore", category=CutRecordWarning):
                 assert all(record.replay().is_over for record in read_records(path))

@@ -1,0 +1,174 @@
+"""What a deck plays like: how long its games are, whom they favour, and how often they reach the cap."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ludogym.arena.match import SideScore
+from ludogym.arena.running import Progress, load_bots
+from ludogym.arena.shards import MAX_BATCH, deal_seeds
+from ludogym.arena.tally import estimate_share, shares_of
+from ludogym.arena.text import games_in_words, percent, span, table
+from ludogym.envs.batch import Batch
+from ludogym.envs.deck import DeckOption
+from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
+from ludogym.envs.players import take_turn
+from ludogym.envs.record import Array
+from ludogym.envs.setup import Setup, make_setup, option_names
+from ludogym.envs.words import count_of
+from ludogym.policies.loading import load_policies
+from ludogym.policies.scripted import scripted_bots
+
+DEFAULT_GAMES, MAX_GAMES = 4000, 10_000_000
+TRIAL_GAMES = 1000  # Random games that must all reach the cap, too, before a deck is refused.
+_STREAM = 0xDEC
+
+
+@dataclass(frozen=True)
+class Length:
+    """Decisions in a game, those of all seats together. 90% of the games lie from `low` to `high`."""
+
+    mean: float
+    low: int
+    median: int
+    high: int
+    longest: int
+
+
+@dataclass(frozen=True)
+class DeckReport:
+    game: str
+    cards: int
+    kinds: int
+    games: int
+    seed: int
+    bot: str
+    length: Length
+    capped_share: float
+    sides: list[SideScore]
+    fits_learned: bool
+    options: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        length, even, first = self.length, 1 / len(self.sides), self.options.get("first_player")
+        rows = [
+            [
+                f"{side.name} ({'dummy' if side.seat is None else f'seat {side.seat}'})",
+                percent(side.win_share),
+                span(percent(side.low), percent(side.high)),
+                f"{100 * (side.win_share - even):+.1f}",
+            ]
+            for side in self.sides
+        ]
+        starter = "" if first is None else f", {f'seat {first}' if isinstance(first, int) else first} first"
+        lines = [
+            f"{self.game}: {self.cards} cards of {count_of(self.kinds, 'kind')}",
+            f"{games_in_words(self.games)} with {self.bot} in every seat{starter}, seed {self.seed}",
+            "",
+            f"Length: {length.mean:.1f} decisions on average; 90% of games take {length.low:,} to {length.high:,}",
+            f"Ended by the cap: {percent(self.capped_share)}",
+            "",
+            table([["Side", "Wins", "95% interval", "Advantage"], *rows]),
+            "",
+            "The 'learned' bot can play this deck."
+            if self.fits_learned
+            else f"The 'learned' bot cannot play this deck. To train one: ludogym train {self.game} --deck FILE",
+        ]
+        return "\n".join(lines)
+
+
+def check_deck(
+    game: str,
+    deck: DeckOption = None,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    bot: Any = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> DeckReport:
+    """Simulate a deck with one bot in every seat, by default `expert`. A deck that cannot be dealt or won is refused.
+
+    Seat 0 goes first unless `first_player` names another: drawing the first player would hide each seat's advantage.
+    """
+    games, seed = whole_number("games", games, 1, MAX_GAMES), whole_number("seed", seed, 0, MAX_SEED)
+    if "first_player" in option_names(game):
+        options.setdefault("first_player", 0)
+    setup = make_setup(game, deck=deck, **options)
+    (policy,), (name,) = load_bots([bot or ("expert" if scripted_bots(game) else "random")], setup)
+    lengths, endings, capped = Counter[int](), Counter[int](), 0
+    for start in range(0, games, MAX_BATCH):
+        batch = _dealt(setup, seed, range(start, min(start + MAX_BATCH, games)))
+        while len(live := np.flatnonzero(~batch.over())):
+            take_turn(policy, batch, live, name)
+        lengths.update(batch.states["decisions"].sum(axis=1).tolist())
+        endings.update(batch.states["winners"].tolist())
+        capped += int(_capped(batch).sum())
+        if capped == lengths.total():
+            _refuse_if_never_won(setup, seed, name, capped)
+        if progress:
+            progress(lengths.total(), games)
+    counts = setup.options["deck"]
+    return DeckReport(
+        game=setup.game,
+        cards=sum(counts.values()),
+        kinds=len(counts),
+        games=games,
+        seed=seed,
+        bot=name,
+        length=_length(lengths),
+        capped_share=capped / games,
+        sides=_sides(setup, endings),
+        fits_learned=_fits_learned(setup),
+        options=setup.options,
+    )
+
+
+def _dealt(setup: Setup, seed: int, deals: range) -> Batch:
+    batch = Batch(setup, len(deals))
+    batch.deal(deal_seeds(seed, [_STREAM], deals))
+    return batch
+
+
+def _capped(batch: Batch) -> Array:
+    capped = batch.setup.spec.capped
+    return capped(batch.states) if capped else np.zeros(batch.size, np.bool_)
+
+
+def _refuse_if_never_won(setup: Setup, seed: int, bot: str, games: int) -> None:
+    """A bot may stall where the rules do not, so random play has the last word."""
+    batch = _dealt(setup, seed, range(TRIAL_GAMES))
+    batch.play_out(seed)
+    if _capped(batch).all():
+        caps = "".join(f" ({name} is {value:,})" for name, value in setup.options.items() if name.startswith("max_"))
+        raise LudogymError(
+            f"nobody can win with this deck before the cap{caps}: it ended all {games_in_words(games)} of {bot}, "
+            f"and all {TRIAL_GAMES:,} of random moves"
+        )
+
+
+def _length(lengths: Counter[int]) -> Length:
+    values, games = np.array(sorted(lengths.items())).T
+    low, median, high = values[np.searchsorted(games.cumsum(), games.sum() * np.array([0.05, 0.5, 0.95]))].tolist()
+    return Length(float(values @ games / games.sum()), low, median, high, int(values[-1]))
+
+
+def _sides(setup: Setup, endings: Counter[int]) -> list[SideScore]:
+    winners, games = np.array(sorted(endings.items())).T
+    shares, seats = shares_of(winners, len(setup.sides)), {side: seat for seat, side in enumerate(setup.seat_sides)}
+    return [
+        SideScore(name, *estimate_share(shares[:, side], np.ones(len(games)), games), seats.get(side))
+        for side, name in enumerate(setup.sides)
+    ]
+
+
+def _fits_learned(setup: Setup) -> bool:
+    try:
+        load_policies(["learned"], setup)
+    except LudogymError:
+        return False
+    return True
