@@ -29,6 +29,11 @@ _LAZY = {
     "new_game": "ludogym.envs.game",
     "load_policy": "ludogym.policies.loading",
     "choose_action": "ludogym.policies.loading",
+    "match": "ludogym.arena.match",
+    "tournament": "ludogym.arena.tournament",
+    "ranking": "ludogym.arena.ranking",
+    "read_records": "ludogym.arena.records",
+    "train": "ludogym.training.run",
 }
 
 

@@ -53,8 +53,6 @@ class Likeness:
     observation: Array  # A row for each entry of the observation.
     traits: Array  # A row for each column of `Setup.traits`.
     actions: Array  # A row for each action.
-    general: float = 0.25  # The share of hidden units that are about no one member of a family.
-    by_traits_alone: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,10 +76,10 @@ class Network(nn.Module):
         sections = summed.shape[1] // max(traits.shape[1], 1)
         places = [
             np.vstack([likeness.observation, *[likeness.traits] * sections]),
-            *(hidden_places(width, sizes, likeness.general) for width in hidden),
+            *(hidden_places(width, sizes) for width in hidden),
             np.vstack([likeness.actions, np.full((1, len(sizes)), -1), likeness.traits]),  # The middle is the value.
         ]
-        by_kind = np.pad(summed.any(1), (0, summed.shape[1])) if likeness.by_traits_alone else None
+        by_kind = np.pad(summed.any(1), (0, summed.shape[1]))
         self.layers = nn.ModuleList(
             TiedLinear(inputs, outputs, 0.01 if index == len(hidden) else 2**0.5, None if index else by_kind)
             for index, (inputs, outputs) in enumerate(pairwise(places))

@@ -16,14 +16,15 @@ from torch import Tensor, nn
 from ludogym.envs.record import Array
 
 OWN_PACE = 0.25
+GENERAL = 0.25  # The share of hidden units that are about no one member of a family.
 
 
-def hidden_places(width: int, family_sizes: list[int], general: float) -> Array:
+def hidden_places(width: int, family_sizes: list[int]) -> Array:
     """Places for a hidden layer's units: whole channels about one member of each family, or of fewer, or of none."""
     places: list[tuple[int, ...]] = []
     for used in product((True, False), repeat=len(family_sizes)):
         channel = list(product(*(range(size) if use else [-1] for size, use in zip(family_sizes, used, strict=True))))
-        share = np.prod([1 - general if use else general for use in used])
+        share = np.prod([1 - GENERAL if use else GENERAL for use in used])
         places += channel * int(width * share / len(channel))
     return np.array(places + [(-1,) * len(family_sizes)] * (width - len(places))).reshape(width, len(family_sizes))
 

@@ -1,6 +1,6 @@
 """BeffaBabbo: bluff with face-down parcels to win the most gifts."""
 
-from ludogym.envs.beffababbo import cards, invariants, likeness, observation, options, rules, text
+from ludogym.envs.beffababbo import cards, invariants, observation, options, rules, text
 from ludogym.envs.contract import GameSpec
 
 SPEC = GameSpec(
@@ -20,7 +20,6 @@ SPEC = GameSpec(
     text=text.text,
     picture="ludogym.envs.beffababbo.picture:draw",
     capped=lambda states: (states["won"].sum(axis=1) < states["gifts"]) & (states["forfeited"] == 0),
-    likeness=likeness.likeness,
     tables=(
         *[{"num_players": 4}] * 9,
         *({"num_players": 4, "gifts": gifts} for gifts in (40, 60)),
