@@ -1,6 +1,10 @@
 """A run's folder: its checkpoint, its policy, its logs and its learning curve."""
 
 import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,6 +15,7 @@ from ludogym.training.checkpoint import Checkpoint
 
 RUNS = Path("runs")
 EVALUATION = "eval/"
+CHECKPOINT = "checkpoint.safetensors"
 
 
 def choose_folder(game: str, out: Path | None, resume: bool) -> Path:
@@ -18,11 +23,15 @@ def choose_folder(game: str, out: Path | None, resume: bool) -> Path:
     if out is None:
         unused = next(number for number in count(1) if not _is_used(_numbered(game, number)))
         out = _numbered(game, unused - resume)
-    if not resume and _is_used(out):
-        raise LudogymError(
-            f"{printable(str(out))} is in use: add --resume to go on with its run, or name another --out"
-        )
+    if not resume:
+        _refuse_used(out)
     return out
+
+
+def _refuse_used(path: Path) -> None:
+    if _is_used(path):
+        hint = "add --resume to go on with its run, or " if (path / CHECKPOINT).exists() else ""
+        raise LudogymError(f"{printable(str(path))} is in use: {hint}name another --out")
 
 
 def _numbered(game: str, number: int) -> Path:
@@ -30,14 +39,51 @@ def _numbered(game: str, number: int) -> Path:
 
 
 def _is_used(path: Path) -> bool:
-    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+    """A run that was killed while it wrote its first checkpoint has left nothing to keep."""
+    if not path.is_dir():
+        return path.exists()
+    return any(file.name != f".{CHECKPOINT}.partial" for file in path.iterdir())
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system drops the lock when the process dies, so a kill leaves none behind."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise LudogymError(f"{printable(str(folder))} is in use by a run that is still going") from None
+        except OSError:  # Some network file systems have no locks.
+            pass
+        yield
+    finally:
+        os.close(descriptor)
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.checkpoint_file, self.policy_file = path / "checkpoint.safetensors", path / "policy.safetensors"
+        self.checkpoint_file, self.policy_file = path / CHECKPOINT, path / "policy.safetensors"
         self._logs: Any = None
+
+    @contextmanager
+    def claim(self, resume: bool) -> Iterator[None]:
+        """Keep other runs out. One may have come since the folder was chosen."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with _locked(self.path):
+            if not resume:
+                _refuse_used(self.path)
+            try:
+                yield
+            finally:
+                if self._logs:
+                    self._logs.close()
 
     def log(self, point: dict[str, float]) -> None:
         from torch.utils.tensorboard import SummaryWriter
@@ -50,14 +96,13 @@ class RunFolder:
                 self._logs.add_scalar(name, value, steps)
         self._logs.flush()
 
-    def write_results(self, checkpoint: Checkpoint) -> None:
-        """What follows from the checkpoint, and so can always be written again."""
-        write_policy(self.policy_file, checkpoint.policy())
-        write_atomically(self.path / "curve.png", _draw_curve(checkpoint))
+    def save(self, checkpoint: Checkpoint) -> None:
+        checkpoint.write(self.checkpoint_file)
+        if checkpoint.steps:
+            write_policy(self.policy_file, checkpoint.policy())
 
-    def close(self) -> None:
-        if self._logs:
-            self._logs.close()
+    def draw_curve(self, checkpoint: Checkpoint) -> None:
+        write_atomically(self.path / "curve.png", _draw_curve(checkpoint))
 
 
 def _draw_curve(checkpoint: Checkpoint) -> bytes:

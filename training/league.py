@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from ludogym.envs.batch import Batch
+from ludogym.envs.errors import PolicyError, printable
 from ludogym.envs.players import choose
 from ludogym.envs.record import Array
+from ludogym.policies.base import BuiltInPolicy
 
 SELF = -1
 MEMORY = 4000  # Games over which a member's score is averaged.
@@ -48,8 +50,26 @@ class League:
         owners = np.where(players == self.seats, SELF, self.rivals)
         for index, member in enumerate(self.members):
             if len(rows := np.flatnonzero(owners == index)):
-                actions[rows] = choose(member.policy, self.batch, rows, member.name)
+                actions[rows] = self._ask(member, rows)
         return np.flatnonzero(owners == SELF)
+
+    def _ask(self, member: Member, rows: Array) -> Array:
+        """A user's bot is checked here: the environment would take its illegal move for a forfeit, and say nothing."""
+        try:
+            actions = choose(member.policy, self.batch, rows, member.name)
+        except SystemExit:
+            raise PolicyError(f"bot '{printable(member.name)}' tried to end the program") from None
+        if not isinstance(member.policy, BuiltInPolicy):
+            masks = self.batch.masks()[rows]
+            legal = (masks & (actions[:, None] == np.arange(masks.shape[1]))).any(1)
+            for place in np.flatnonzero(~legal)[:1]:
+                game = self.batch.game(rows[place])
+                raise PolicyError(
+                    f"bot '{printable(member.name)}' broke the rules: {game.refusal(int(actions[place]))}\n"
+                    f"The position (seat {game.current_player}, game seed {game.seed}):\n"
+                    f"{game.text(game.current_player)}"
+                )
+        return actions
 
     def record(self, rows: Array, rewards: Array) -> None:
         results, rivals = rewards[np.arange(len(rows)), self.seats[rows]], self.rivals[rows]

@@ -32,7 +32,7 @@ class Learner:
     """`start` is a checkpoint to resume, or an empty one, or one with only an initial policy's `average` weights."""
 
     def __init__(self, start: Checkpoint, opponents: Sequence[Any], rank: int = 0, workers: int = 1) -> None:
-        self.plan, self.config, self.workers = start.plan, start.plan.config, workers
+        self.plan, self.config, self.rank, self.workers = start.plan, start.plan.config, rank, workers
         self.steps, self.seconds, self.updates = start.steps, start.seconds, start.updates
         self.ancestry = start.training[:-1] if start.steps else start.training
         self.timings = {"time/games": 0.0, "time/gradients": 0.0}
@@ -81,11 +81,19 @@ class Learner:
             (weight + rate * (new[0] - weight), bias + rate * (new[1] - bias))
             for (weight, bias), new in zip(self.average, layers, strict=True)
         ]
+        self.pool_scores()
         if self.steps // config.snapshot_steps > before // config.snapshot_steps:
             name = f"step {self.steps}"
             self.league.add_snapshot(Member(name, NetworkPolicy(name, self.plan.setup, self.average)))
         self.timings["time/games"] += collected - began
         self.timings["time/gradients"] += time.perf_counter() - collected
+
+    def agree(self, seconds: float, stop: bool) -> tuple[float, bool]:
+        """The first worker's time, and its wish to stop: the schedule and the end must be the same for all."""
+        return seconds, stop
+
+    def pool_scores(self) -> None:
+        """Average the league's scores over the workers, so that they all keep the same snapshots."""
 
     def metrics(self) -> dict[str, float]:
         logged, league = self.ppo.logger.name_to_value, self.league

@@ -60,7 +60,7 @@ class Plan:
             raise LudogymError(f"init must be a {SUFFIX} file or 'learned', not {shown(self.config.init)}")
         return policy
 
-    def describe(self, steps: int, **more: Any) -> dict[str, Any]:
+    def describe(self, steps: int, workers: int = 1, **more: Any) -> dict[str, Any]:
         """An entry for a policy's training history. Files are named without their folders, which are private."""
         settings = self.config.to_dict()
         settings["init"] = settings["init"] and Path(settings["init"]).name
@@ -71,8 +71,10 @@ class Plan:
         for spec in fields(self.config):
             if getattr(self.config, spec.name) != spec.default or spec.name == "seed":
                 words += _flag(spec.name, settings[spec.name])
+        if workers > 1:
+            words += ["--ray", "local", "--workers", str(workers)]
         entry = {"command": shlex.join(words), "seed": self.config.seed, "steps": steps}
-        return {**entry, "options": self.options, "settings": settings, **more}
+        return {**entry, "options": self.options, "settings": settings, "workers": workers, **more}
 
 
 def _flag(name: str, value: Any) -> list[str]:

@@ -3,13 +3,15 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ludogym.arena.cluster import check_cluster
 from ludogym.arena.match import Score, match
 from ludogym.arena.text import percent, span, table
 from ludogym.envs.batch import spread_seeds
@@ -19,10 +21,8 @@ from ludogym.policies.loading import imports_code, load_policies
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import TrainConfig
 from ludogym.training.folder import EVALUATION, RunFolder, choose_folder
+from ludogym.training.loop import Learn, Report, learn
 from ludogym.training.plan import Plan
-
-if TYPE_CHECKING:
-    from ludogym.training.loop import Report
 
 EVALUATION_STREAM = 0xE7A1
 FINAL_GAMES_FACTOR = 5
@@ -55,32 +55,36 @@ def train(
     resume: bool = False,
     options: Mapping[str, Any] | None = None,
     progress: Callable[[float, float, str], None] | None = None,
+    ray: str | None = None,
+    workers: int | None = None,
     **settings: Any,
 ) -> TrainResult:
     """Learn a policy, and write it to `out`. `settings` are TrainConfig's, and `options` the game's.
 
-    Ctrl-C finishes the update under way, writes a checkpoint, and then raises KeyboardInterrupt.
+    Ctrl-C finishes the update under way, writes a checkpoint, and then raises KeyboardInterrupt. `ray` and `workers`
+    spread the run over a cluster: each worker collects a `rollout` of its own, and their gradients are averaged.
     """
-    plan = Plan.make(game, dict(options or {}), TrainConfig.from_dict(settings))
-    folder = RunFolder(choose_folder(plan.game, None if out is None else Path(out), resume))
-    start = _resumed(folder, plan, settings) if resume else _fresh(plan, settings)
+    check_cluster(ray, workers)
+    plan, named = Plan.make(game, dict(options or {}), TrainConfig.from_dict(settings)), Path(out) if out else None
+    folder = RunFolder(choose_folder(plan.game, named, resume))
+    end = start = _resumed(folder, plan, settings) if resume else _fresh(plan, settings)
     opponents = load_policies(start.plan.opponents, start.plan.setup)
     if not all(map(find_spec, ("torch", "sb3_contrib", "tensorboard"))):
         raise LudogymError("training needs the train extra: pip install 'ludogym[train]'")
-    from ludogym.training.learner import Learner
-    from ludogym.training.loop import learn
-
-    keeper = _Keeper(folder, start, progress)
     if start.plan.config.progress(start.steps, start.seconds) < 1:
-        learner = Learner(start, opponents)
-        folder.path.mkdir(parents=True, exist_ok=True)
-        if not start.steps:
-            start.write(folder.checkpoint_file)  # So that even a run killed at once can be resumed.
-        with closing(folder), _deferred_interrupt() as interrupted:
-            learn(learner, keeper.receive, interrupted.is_set)
+        with _prepared(start, opponents, ray, workers) as run:
+            if not resume:  # Preparing takes seconds, in which another run may have taken the folder.
+                folder = RunFolder(choose_folder(plan.game, named, resume))
+            with folder.claim(resume), _deferred_interrupt() as interrupted:
+                if not start.steps:
+                    folder.save(start)  # So that even a run killed at once can be resumed.
+                keeper = _Keeper(folder, start, progress)
+                run(keeper.receive, interrupted.is_set)
+        end = keeper.latest
     else:
-        folder.write_results(start)
-    end = keeper.latest
+        with folder.claim(resume):  # A kill may have come between the last checkpoint and these.
+            folder.save(start)
+            folder.draw_curve(start)
     games = FINAL_GAMES_FACTOR * end.plan.config.eval_games
     scores = evaluate(end, list(dict.fromkeys(["random", *end.plan.scripted, *end.plan.opponents])), games, final=True)
     return TrainResult(str(folder.policy_file), end.steps, end.seconds, end.plan.setup.num_players, games, scores)
@@ -96,17 +100,31 @@ def evaluate(checkpoint: Checkpoint, bots: Sequence[str], games: int, final: boo
     ]
 
 
+def _prepared(
+    start: Checkpoint, opponents: Sequence[Any], ray: str | None, workers: int | None
+) -> AbstractContextManager[Learn]:
+    if ray is None:
+        from ludogym.training.learner import Learner
+
+        return nullcontext(partial(learn, Learner(start, opponents)))
+    try:
+        from ludogym.training.cluster import on_cluster
+    except ImportError as error:
+        raise LudogymError(f"training on Ray needs the ray extra: pip install 'ludogym[train,ray]' ({error})") from None
+    return on_cluster(start, opponents, ray, workers)
+
+
 class _Keeper:
     """Takes the loop's reports, and keeps the folder up to date."""
 
     def __init__(self, folder: RunFolder, start: Checkpoint, progress: Any) -> None:
         self.folder, self.latest, self.progress, self.note = folder, start, progress, ""
 
-    def receive(self, report: "Report") -> None:
+    def receive(self, report: Report) -> None:
         if checkpoint := report.checkpoint:
             plan = checkpoint.plan
             checkpoint.curve = self.latest.curve
-            checkpoint.write(self.folder.checkpoint_file)  # Before the evaluation, in which a user's bot may fail.
+            self.folder.save(checkpoint)  # Before the evaluation, in which a user's bot may fail.
             scores = evaluate(checkpoint, plan.opponents, plan.config.eval_games)
             point = {
                 "steps": report.steps,
@@ -115,7 +133,7 @@ class _Keeper:
             }
             checkpoint.curve = [*checkpoint.curve, point]
             checkpoint.write(self.folder.checkpoint_file)
-            self.folder.write_results(checkpoint)
+            self.folder.draw_curve(checkpoint)
             self.folder.log(point)
             self.latest = checkpoint
             self.note = f", {percent(scores[-1].win_share)} against {printable(scores[-1].name)}"

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ludogym.cli.cluster import add_cluster_options, cluster_options
 from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
 from ludogym.training.config import TrainConfig
 from ludogym.training.config_file import read_config
@@ -29,6 +30,7 @@ def add_commands(subparsers: Any) -> None:
             kind, metavar = {int: (number, "N"), float: (float, "X"), str: (str, "NAME")}[about["kind"]]
             group.add_argument(flag, type=kind, nargs="+" if about.get("many") else None, metavar=metavar, help=text)
     add_game_options(parser)
+    add_cluster_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -47,8 +49,8 @@ def run(arguments: argparse.Namespace) -> None:
     settings |= {
         spec.name: value for spec in fields(TrainConfig) if (value := getattr(arguments, spec.name)) is not None
     }
+    options |= game_options(arguments)
+    settings |= cluster_options(arguments)
     with progress_bar("Training") as progress:
-        result = train(
-            arguments.game, arguments.out, arguments.resume, options | game_options(arguments), progress, **settings
-        )
+        result = train(arguments.game, arguments.out, arguments.resume, options, progress, **settings)
     print(json.dumps(result.to_dict()) if arguments.json else result)
