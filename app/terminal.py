@@ -27,9 +27,6 @@ def play(sitting: Sitting) -> None:
         print(_COMMANDS)
     while True:
         asked = sitting.game.current_player
-        if shared and viewer not in (asked, ONLOOKER):
-            viewer = ONLOOKER
-            _clear()
         _tell(sitting, viewer, told, paced=True)
         told = len(sitting.events)
         if asked is None:
@@ -44,7 +41,9 @@ def play(sitting: Sitting) -> None:
             viewer = asked
             _tell(sitting, viewer, heard[asked], paced=False)
         heard[asked] = told
-        sitting.play(_ask_move(sitting))
+        if not sitting.play(_ask_move(sitting)) and shared:
+            viewer = ONLOOKER
+            _clear()
 
 
 def pick(question: str, options: Sequence[str]) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ludogym.arena.records import GameRecord
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.game import Game, Position
+from ludogym.envs.game import Game, Position, check_action
 from ludogym.envs.pictures.guide import BRISK, guide_for
 from ludogym.envs.pictures.scene import ONLOOKER
 from ludogym.envs.players import choose_in_game
@@ -45,9 +45,14 @@ class Sitting:
         self._adviser: Any = None
         self._go_on(None)
 
-    def play(self, action: int) -> None:
-        """Make the asked person's move. If it is illegal, or a bot then fails, nothing changes."""
-        self._go_on(action)
+    def play(self, action: int) -> bool:
+        """Make the asked person's move. If it is illegal, or a bot then fails, nothing changes.
+
+        Returns whether their turn goes on: they are asked again, and nothing has happened that all would want to watch.
+        """
+        seat, before = self.game.current_player, len(self.events)
+        self._go_on(check_action(self.setup, action))
+        return self.game.current_player == seat and len(self.events) <= before + 1
 
     def advance(self) -> None:
         """Let the bots play until something has happened."""

@@ -68,6 +68,7 @@ export async function showTable(id, games) {
 
 function show(svg, moving) {
   const drawing = picture(svg);
+  drawing.setAttribute("role", "group"); // As an image, it would hide its buttons from screen readers.
   $("board").replaceChildren(drawing);
   $("board").classList.toggle("moving", moving && beat() > 0);
   $("advice").hidden = true;
@@ -147,7 +148,7 @@ function rest() {
 
 function command(name, fields) {
   complain(null);
-  say("waiting", "", "…");
+  say("waiting", "", "One moment…");
   start(async (fresh) => {
     table.view = await fresh(send(name, fields));
     await (table.view.stage === "film" ? seek(fresh, nextStop(0, 1)) : catchUp(fresh));

@@ -8,7 +8,6 @@ from typing import Any
 
 from ludogym.arena.records import GameRecord
 from ludogym.envs.errors import LudogymError, whole_number
-from ludogym.envs.game import check_action
 from ludogym.envs.pictures import draw
 from ludogym.envs.pictures.scene import ONLOOKER, Look
 from ludogym.envs.pictures.svg import to_svg
@@ -40,9 +39,8 @@ class Table:
 
     def move(self, token: Any, action: Any) -> None:
         self._expect("turn", token)
-        sitting, action = self.sitting, check_action(self.sitting.setup, action)
-        sitting.play(action)
-        if len(sitting.people) > 1 and sitting.game.current_player != self.viewer:
+        goes_on = self.sitting.play(action)
+        if len(self.sitting.people) > 1 and not goes_on:
             self.viewer = ONLOOKER
         self._changed()
 

@@ -94,7 +94,7 @@ def write_gif(positions: Iterable[Position], path: str | os.PathLike[str], viewe
     palette = sheet.quantize(255, Image.Quantize.FASTOCTREE)
     frames = (as_image(one, viewer).quantize(palette=palette, dither=Image.Dither.NONE) for one, _ in shown)
     gif, durations = io.BytesIO(), [length for _, length in shown]
-    next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=False)
+    next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=True)
     Path(path).write_bytes(gif.getvalue())  # Only now, so that a failure above spares an older file.
 
 
