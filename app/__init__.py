@@ -9,8 +9,13 @@ from ludogym.envs.errors import IllegalActionError, LudogymError, PolicyError
 from ludogym.envs.registry import GAMES, Entry, resolve
 
 if TYPE_CHECKING:
+    from ludogym.arena.match import match
+    from ludogym.arena.ranking import ranking
+    from ludogym.arena.records import read_records
+    from ludogym.arena.tournament import tournament
     from ludogym.envs.game import Game, new_game
     from ludogym.policies.loading import choose_action, load_policy
+    from ludogym.training.run import train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,8 +25,13 @@ __all__ = [
     "PolicyError",
     "choose_action",
     "load_policy",
+    "match",
     "new_game",
+    "ranking",
+    "read_records",
     "register_game",
+    "tournament",
+    "train",
 ]
 
 _LAZY = {
