@@ -7,7 +7,7 @@ import argparse
 
 import gymnasium as gym
 import torch
-from tensordict.nn import TensorDictModule
+from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl.data import Binary, Composite
 from torchrl.envs import GymWrapper, default_info_dict_reader
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
@@ -26,14 +26,17 @@ def main() -> None:
     envs = gym.make_vec("ludogym:ludogym/FaceStamp-v0", GAMES, opponents="random", autoreset_mode="SameStep")
     inputs, actions = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
     env = GymWrapper(envs, categorical_action_encoding=True)
-    mask = Composite(action_mask=Binary(shape=(GAMES, actions), dtype=torch.bool), shape=(GAMES,))
+    mask = Composite(action_mask=Binary(shape=(GAMES, actions), dtype=torch.int8), shape=(GAMES,))
     env.set_info_dict_reader(default_info_dict_reader(["action_mask"], spec=mask))
     env.set_seed(0)
     envs.on_illegal = "raise"  # Only now: TorchRL probes a new environment with moves that ignore the mask.
 
     actor = ProbabilisticActor(
-        TensorDictModule(MLP(inputs, actions, num_cells=[128, 128]), ["observation"], ["logits"]),
-        in_keys={"logits": "logits", "mask": "action_mask"},
+        TensorDictSequential(
+            TensorDictModule(MLP(inputs, actions, num_cells=[128, 128]), ["observation"], ["logits"]),
+            TensorDictModule(lambda mask: mask.bool(), ["action_mask"], ["mask"]),
+        ),
+        in_keys=["logits", "mask"],
         distribution_class=MaskedCategorical,
         return_log_prob=True,
     )

@@ -1,5 +1,7 @@
 """Gymnasium's vector wrappers over the native batch."""
 
+import inspect
+
 import numpy as np
 import pytest
 from api.support import both_modes, every_game, make, make_vec, pick, run_batch, same
@@ -10,6 +12,8 @@ pytestmark = [every_game, both_modes]
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
 def test_episode_statistics(game, opponents, mode):
+    if mode == "SameStep" and "SAME_STEP" not in inspect.getsource(wrappers.RecordEpisodeStatistics):
+        pytest.skip("this Gymnasium's wrapper drops the step after each end, whatever the autoreset mode")
     envs = wrappers.RecordEpisodeStatistics(make_vec(game, 2, opponents, autoreset_mode=mode))
     (_, info), rng = envs.reset(seed=0), np.random.default_rng(0)
     lengths, episodes = np.zeros(6, int), []

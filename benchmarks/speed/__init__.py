@@ -1,0 +1,1 @@
+"""Ludogym's speed beside its peers: `python -m benchmarks.speed`."""
