@@ -73,9 +73,7 @@ class Event(IntEnum):
 
 
 _CARD = "type (gift, expert, police, bomb, courier, thief), value halved, a thief's character"
-_COUNT = {"high": MAX_CARDS * FEW}
-_PILE = {"high": MAX_CARDS * MANY}
-_VALUE = {"high": MAX_VALUE * FEW}
+_COUNT, _PILE, _VALUE = MAX_CARDS * FEW, MAX_CARDS * MANY, MAX_VALUE * FEW
 
 
 class Sections(Record):
@@ -90,29 +88,31 @@ class Sections(Record):
     opening: int = section("Whether all rows are placed.", 1)
     row: int = section("The row being placed or opened.", ROWS)
     column: int = section("The column being placed in or opened.", CIRCLE)
-    won: int = section("Each character's gifts, divided by 8.", CIRCLE, **_PILE)
+    won: int = section("Each character's gifts, divided by 8.", CIRCLE, high=_PILE)
     lead: int = section("Gifts ahead of each opponent, divided by 4 and held within 2.", CIRCLE - 1, low=-2, high=2)
-    gifts_left: int = section("Gifts not yet won: divided by 8, then divided by 4 and at most 1.", 2, **_PILE)
+    gifts_left: int = section("Gifts not yet won: divided by 8, then divided by 4 and at most 1.", 2, high=_PILE)
     rounds_left: int = section("Rounds after this one: as a share of the cap, then divided by 4 and at most 1.", 2)
-    sizes: int = section("Cards in each hand, halved, then in the deck, divided by 8.", CIRCLE + 1, **_COUNT)
-    bombed: int = section("Face-down cards set aside, halved, by origin: each character, the deck.", 5, **_COUNT)
-    defences: int = section("Standing in Open then Safe zones: experts, police, halved.", 2, CIRCLE, 2, **_COUNT)
+    sizes: int = section("Cards in each hand, halved, then in the deck, divided by 8.", CIRCLE + 1, high=_COUNT)
+    bombed: int = section("Face-down cards set aside, halved, by origin: each character, the deck.", 5, high=_COUNT)
+    defences: int = section("Standing in Open then Safe zones: experts, police, halved.", 2, CIRCLE, 2, high=_COUNT)
     filled: int = section("Whether each slot holds a parcel, by column and row.", CIRCLE, ROWS)
     around_mine: int = section("In each column, the parcels above and below this seat's, halved.", CIRCLE, 2, high=1.5)
-    my_parcels: int = section(f"This seat's parcel in each column: {_CARD}.", CIRCLE, CARD_WIDTH, **_VALUE)
-    thief: int = section("The thief whose target is being chosen, as above.", CARD_WIDTH, **_VALUE)
-    courier: int = section("If asked about a batch: cards still to fetch, cards fetched, halved.", 2, **_VALUE)
-    waiting: int = section("Face-down parcels in each Safe zone, halved.", CIRCLE, **_COUNT)
+    my_parcels: int = section(f"This seat's parcel in each column: {_CARD}.", CIRCLE, CARD_WIDTH, high=_VALUE)
+    thief: int = section("The thief whose target is being chosen, as above.", CARD_WIDTH, high=_VALUE)
+    courier: int = section("If asked about a batch: cards still to fetch, cards fetched, halved.", 2, high=_VALUE)
+    waiting: int = section("Face-down parcels in each Safe zone, halved.", CIRCLE, high=_COUNT)
     waiting_zone: int = section("For the 5 newest of them, the next to turn first: its zone.", WAITING_SEEN, CIRCLE)
     waiting_origin: int = section("Where each came from: a character, the deck.", WAITING_SEEN, CIRCLE + 1)
-    waiting_card: int = section("The card, if it came from this seat's hand.", WAITING_SEEN, CARD_WIDTH, **_VALUE)
-    hand: int = section("Copies in hand, halved.", "kinds", **_COUNT)
-    unseen: int = section("Copies whose place this seat does not know, halved; gifts divided by 8.", "kinds", **_COUNT)
-    aside: int = section("Copies known to be set aside, halved.", "kinds", **_COUNT)
-    other_hands: int = section("Copies in each other hand, halved.", CIRCLE - 1, "kinds", secret=True, **_COUNT)
-    deck: int = section("Copies in the deck, divided by 8.", "kinds", secret=True, **_PILE)
-    parcels: int = section("Every parcel, by column and row.", CIRCLE, ROWS, CARD_WIDTH, secret=True, **_VALUE)
-    waiting_cards: int = section("The 5 newest waiting parcels.", WAITING_SEEN, CARD_WIDTH, secret=True, **_VALUE)
+    waiting_card: int = section("The card, if it came from this seat's hand.", WAITING_SEEN, CARD_WIDTH, high=_VALUE)
+    hand: int = section("Copies in hand, halved.", "kinds", high=_COUNT)
+    unseen: int = section(
+        "Copies whose place this seat does not know, halved; gifts divided by 8.", "kinds", high=_COUNT
+    )
+    aside: int = section("Copies known to be set aside, halved.", "kinds", high=_COUNT)
+    other_hands: int = section("Copies in each other hand, halved.", CIRCLE - 1, "kinds", secret=True, high=_COUNT)
+    deck: int = section("Copies in the deck, divided by 8.", "kinds", secret=True, high=_PILE)
+    parcels: int = section("Every parcel, by column and row.", CIRCLE, ROWS, CARD_WIDTH, secret=True, high=_VALUE)
+    waiting_cards: int = section("The 5 newest waiting parcels.", WAITING_SEEN, CARD_WIDTH, secret=True, high=_VALUE)
 
 
 class Kit(table.Kit):
@@ -125,10 +125,6 @@ class Kit(table.Kit):
     seen_as: Array = field(np.int8, CIRCLE, MAX_KINDS)  # Each kind, with thieves' characters counted from a viewer's.
 
 
-_KIND = {"low": NO_CARD, "high": MAX_KINDS - 1}
-_CHARACTER = {"high": CIRCLE - 1}
-
-
 class State(table.Table):
     seat: Array = field(np.int8, CIRCLE, saved=False)  # Each character's seat; NOBODY for a dummy.
     first_player: int = field(np.int8, saved=False)
@@ -137,19 +133,19 @@ class State(table.Table):
     max_rounds: int = field(np.int16, saved=False)
     round_number: int = field(np.int16, low=1, high=MAX_ROUNDS)
     phase: int = field(np.int8, high=Phase.START)
-    first: int = field(np.int8, **_CHARACTER)
+    first: int = field(np.int8, high=CIRCLE - 1)
     opening: int = field(np.int8, high=1)
     row: int = field(np.int8, high=ROWS - 1)
     turn: int = field(np.int8, high=CIRCLE * CARDS_A_ROUND)  # How far the deal, or the row, has got.
-    acting: int = field(np.int8, **_KIND)  # The bomb or thief at work.
+    acting: int = field(np.int8, low=NO_CARD, high=MAX_KINDS - 1)  # The bomb or thief at work.
     zone: int = field(np.int8, high=SAFE)  # Where it is at work,
-    target: int = field(np.int8, **_CHARACTER)  # and in whose; or who receives a courier's batch.
+    target: int = field(np.int8, high=CIRCLE - 1)  # and in whose; or who receives a courier's batch.
     attacking: int = field(np.int8, high=1)
     remaining: int = field(np.int8, high=MAX_VALUE)  # Parcels still to take or to fetch.
     batch: int = field(np.int8, high=MAX_VALUE)  # How many of the newest waiting parcels a redirect would move.
     num_waiting: int = field(np.int16, high=MAX_CARDS)
     won: Array = field(np.int8, CIRCLE)
-    parcel: Array = field(np.int8, CIRCLE, ROWS, **_KIND)  # By column and row.
+    parcel: Array = field(np.int8, CIRCLE, ROWS, low=NO_CARD, high=MAX_KINDS - 1)  # By column and row.
     defences: Array = field(np.int8, 2, CIRCLE, 2)  # By zone, character, and expert or police.
     num_cards: Array = field(np.int16, DECK + 1, high=MAX_CARDS)
     aside_size: Array = field(np.int16, SHOWN + 1, high=MAX_CARDS)
@@ -157,5 +153,5 @@ class State(table.Table):
     aside: Array = field(np.int8, SHOWN + 1, MAX_KINDS)
     couriers_out: Array = field(np.int8, MAX_KINDS)  # Turned or played, and not set aside until the chain ends.
     waiting: Array = field(np.int8, MAX_CARDS, high=MAX_KINDS - 1)  # Face down in Safe zones, the newest last.
-    waiting_zone: Array = field(np.int8, MAX_CARDS, **_CHARACTER)
+    waiting_zone: Array = field(np.int8, MAX_CARDS, high=CIRCLE - 1)
     waiting_origin: Array = field(np.int8, MAX_CARDS, high=DECK)
