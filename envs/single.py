@@ -48,6 +48,7 @@ class CardGameEnv(gymnasium.Env[Array, Any]):
         return self._batch.game(0)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        seeds: list[np.uint64] | None
         if seed is not None:
             seeds = [check_seed(seed)]
             super().reset(seed=int(seed))

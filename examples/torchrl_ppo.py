@@ -4,6 +4,7 @@ python examples/torchrl_ppo.py --steps 500000
 """
 
 import argparse
+from typing import Any
 
 import gymnasium as gym
 import torch
@@ -23,7 +24,7 @@ def main() -> None:
     steps = parser.parse_args().steps
     torch.manual_seed(0)
 
-    envs = gym.make_vec("ludogym:ludogym/FaceStamp-v0", GAMES, opponents="random", autoreset_mode="SameStep")
+    envs: Any = gym.make_vec("ludogym:ludogym/FaceStamp-v0", GAMES, opponents="random", autoreset_mode="SameStep")
     inputs, actions = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
     env = GymWrapper(envs, categorical_action_encoding=True)
     mask = Composite(action_mask=Binary(shape=(GAMES, actions), dtype=torch.int8), shape=(GAMES,))

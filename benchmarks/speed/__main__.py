@@ -14,7 +14,7 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("--seconds", type=float, default=1.0, help="how long each of our rates is timed")
+    parser.add_argument("--seconds", type=float, default=0.6, help="how long each of our rates is timed")
     parser.add_argument("--steps", type=int, default=100_000_000, help="for the memory run of each game")
     parser.add_argument("--opponents", default="learned-v1", help="the virtual players to time")
     parser.add_argument("--out", type=Path, default=PAGE.parent, help="the folder to write to (default: docs)")

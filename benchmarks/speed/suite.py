@@ -40,7 +40,7 @@ class Suite:
         self.cores = sorted(os.sched_getaffinity(0)) if pinnable else list(range(os.cpu_count() or 1))
 
     def run(self) -> Result:
-        games = {game: {"cold_seconds": self._first_step(game, self.opponents)} for game in TITLES}
+        games: Result = {game: {"cold_seconds": self._first_step(game, self.opponents)} for game in TITLES}
         for game, results in games.items():
             results.update(self._game(game))
         peers = {name: self._measure(f"peers:{name}", seconds=2 * self.seconds) for name in PEERS}

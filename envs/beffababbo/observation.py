@@ -130,13 +130,13 @@ def observe_counts(state: State, kit: Kit, me: int, out: Array) -> None:
     hand_at, unseen_at, aside_at = layout.hand, layout.unseen, layout.aside
     seen_as, hand, aside = kit.seen_as[me], state.cards[me], state.aside[me]
     for kind in range(kit.num_kinds):
-        place, unseen = np.uint8(seen_as[kind]), -hand[kind] - aside[kind]
+        index, unseen = np.uint8(seen_as[kind]), -hand[kind] - aside[kind]
         for holder in range(DECK + 1):
             unseen += state.cards[holder, kind] + state.aside[holder, kind]
         in_hand, known_aside = hand[kind], aside[kind] + state.aside[SHOWN, kind]
-        out[hand_at + place] = few(in_hand)
-        out[unseen_at + place] = few(unseen)
-        out[aside_at + place] = few(known_aside)
+        out[hand_at + index] = few(in_hand)
+        out[unseen_at + index] = few(unseen)
+        out[aside_at + index] = few(known_aside)
     for places in range(1, CIRCLE):
         row = after(me + places, -state.first)
         for column in range(CIRCLE):
