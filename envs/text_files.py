@@ -1,23 +1,43 @@
-"""Text files as people save them."""
+"""Users' files: finding them, naming them in messages, and reading text as people save it."""
 
 import codecs
+import os
+import stat
 from pathlib import Path
 
-from ludogym.envs.errors import LudogymError
+from ludogym.envs.errors import LudogymError, printable
+
+_LONGEST_SHOWN = 300
+
+
+def shown_path(path: str | os.PathLike[str]) -> str:
+    text = str(path)
+    return printable(text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}...")
+
+
+def check_file(path: Path, max_bytes: int) -> None:
+    """Refuse all but an ordinary file within the limit. Opening a pipe or a device could wait for ever."""
+    try:
+        found = path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # The last: a name that no file can have.
+        raise LudogymError("there is no such file") from None
+    except OSError as error:
+        raise LudogymError(f"cannot read it: {error.strerror}") from None
+    if not stat.S_ISREG(found.st_mode):
+        raise LudogymError(f"it is {'a folder' if stat.S_ISDIR(found.st_mode) else 'a pipe or a device'}, not a file")
+    if found.st_size > max_bytes:
+        raise LudogymError(f"it has {found.st_size:,} bytes, and the limit is {max_bytes:,}")
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with or without a BOM, and with any line ends."""
+    """UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a BOM, and with any line ends."""
+    check_file(path, max_bytes)
     try:
-        if not path.is_file():
-            raise LudogymError("it is a folder, not a file" if path.is_dir() else "there is no such file")
         with path.open("rb") as file:
-            content = file.read(max_bytes + 1)
+            content = file.read(max_bytes)
     except OSError as error:
         raise LudogymError(f"cannot read it: {error.strerror}") from None
-    if len(content) > max_bytes:
-        raise LudogymError(f"it is larger than the limit of {max_bytes:,} bytes")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")):
         raise LudogymError("it is a workbook or a document; save it as plain text (CSV for a table)")
     for encoding in _encodings(content):
         try:
@@ -30,6 +50,8 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def _encodings(content: bytes) -> tuple[str, ...]:
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return ("utf-32",)
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return ("utf-16",)
     if 0 in content[:2]:  # UTF-16 with no BOM: half of each ASCII letter is zero.

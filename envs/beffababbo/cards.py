@@ -40,7 +40,8 @@ _VALUES = {str(value): value for value in range(1, MAX_VALUE + 1)}
 
 def parse_card(text: str) -> Card:
     """Read "gift", "expert", "police", "bomb 2", "courier 1" or "Santa thief 2"; words in any order."""
-    words = re.sub(r"['\u2019]s\b|\bexplosives?\s+(?=expert)", "", text.lower()).split()
+    spaced = re.sub(r"(?<=[a-z])([-_]|(?=[0-9]))", " ", text.lower())
+    words = re.sub(r"['\u2019]s\b|\bexplosives?\s+(?=expert)", "", spaced).split()
     types, owners, values = ([known[word] for word in words if word in known] for known in (_TYPES, _OWNERS, _VALUES))
     if len(types) == 1 and len(words) == 1 + len(owners) + len(values):
         type = Type(types[0])

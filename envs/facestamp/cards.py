@@ -38,13 +38,16 @@ class Card:
 
 def parse_card(text: str) -> Card:
     """Read "red eye", "red eye + blue nose", "nose joker", "red wink" or "red pustule"; words in either order."""
-    parts = [{word.removesuffix("s") for word in part.split()} for part in re.split(r"[+&]", text.lower())]
+    spaced = re.sub(r"[-_]", " ", text.lower())
+    parts = [{word.removesuffix("s") for word in part.split()} for part in re.split(r"[+&]|\band\b", spaced)]
     marks = set()
     for words in parts:
         features = [index for index, name in enumerate(FEATURES) if name in words]
         colours = [index for index, name in enumerate(COLOURS) if name in words]
         alone = len(parts) == 1
         if len(words) == 2 and features and colours:
+            if (features[0], colours[0]) in marks:
+                raise LudogymError(f"the card {shown(text)} shows one mark twice; its marks must differ")
             marks.add((features[0], colours[0]))
         elif len(words) == 2 and alone and features and "joker" in words:
             return Card(Type.JOKER, 0, (), feature=features[0])
