@@ -14,11 +14,23 @@ from ludogym.envs.table import Status
 FORMAT = "ludogym-game"
 VERSION = 1
 MAX_BYTES = 1 << 20
+MAX_DEPTH = 32
+_CONTAINERS = {dict, list}
 
 
 def require(condition: Any, fault: str) -> None:
     if not condition:
         raise LudogymError(f"impossible position: {fault}")
+
+
+def check_depth(document: Any) -> None:
+    """What a parser can just read may be too deep to quote in a message, or to write again."""
+    level = [document] if isinstance(document, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        contents = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [item for items in contents for item in items if type(item) in _CONTAINERS]):
+            return
+    raise LudogymError(f"it is nested too deeply; the limit is {MAX_DEPTH} levels")
 
 
 def parse_document(text: str | bytes, format: str, version: int, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
@@ -31,6 +43,7 @@ def parse_document(text: str | bytes, format: str, version: int, max_bytes: int 
         document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
         raise LudogymError(f"not valid JSON: {error}") from None
+    check_depth(document)
     if not isinstance(document, dict) or document.get("format") != format:
         raise LudogymError(f'not a {format} document: it lacks "format": "{format}"')
     found = document.get("version")
@@ -70,7 +83,10 @@ def check_position(setup: Setup, states: Array) -> None:
     over = state.status == Status.OVER
     require(state.player < setup.num_players, "the seat to act is empty")
     require(over == bool(state.winners) and state.winners < 1 << len(setup.sides), "the winners are wrong")
-    require(over or not state.forfeited, "a forfeited game goes on")
+    if state.forfeited:
+        others = (1 << len(setup.sides)) - 1 - (1 << setup.seat_sides[state.player])
+        require(state.winners == others, "a forfeit must end the game, and all the other sides must share the win")
+    require(not state.decisions[setup.num_players :].any(), "an empty seat has made decisions")
     setup.spec.check(setup, state)
     setup.kernels.next_event(states, setup.kit, STAY)
     require(over or state.legal.any(), "the seat to act has no move")

@@ -13,11 +13,14 @@ from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.record import Array
 from ludogym.envs.saving import parse_document
 from ludogym.envs.setup import Setup, load_setup
+from ludogym.envs.text_files import check_file, shown_path
 from ludogym.policies.network import MAX_LAYERS, MAX_WIDTH, Layers, NetworkPolicy
 
 FORMAT = "ludogym-policy"
 VERSION = 1
 MAX_BYTES = 256 << 20
+MAX_HEADER = 16 << 20
+MAX_TENSORS = 10_000
 ARCHITECTURE = "relu-mlp"
 
 
@@ -37,16 +40,35 @@ def write_tensors(path: Path, tensors: dict[str, Array], description: dict[str, 
 
 
 def read_tensors(path: Path, format: str, version: int, max_bytes: int) -> tuple[dict[str, Array], dict[str, Any]]:
-    if not path.is_file():
-        raise LudogymError("there is no such file")
-    if path.stat().st_size > max_bytes:
-        raise LudogymError(f"it has {path.stat().st_size:,} bytes, and the limit is {max_bytes:,}")
+    check_file(path, max_bytes)
     try:
+        _check_header_size(path)
         with safe_open(path, "numpy") as file:
-            description = parse_document((file.metadata() or {}).get("ludogym", "{}"), format, version, 16 << 20)
-            return {name: file.get_tensor(name) for name in file.keys()}, description  # noqa: SIM118
-    except (SafetensorError, OSError, TypeError, AttributeError) as error:  # The last two: a dtype that NumPy lacks.
+            description = parse_document((file.metadata() or {}).get("ludogym", "{}"), format, version, MAX_HEADER)
+            if len(names := file.keys()) > MAX_TENSORS:
+                raise LudogymError(f"it has {len(names):,} tensors, and the limit is {MAX_TENSORS:,}")
+            return {name: _read_tensor(file, name) for name in names}, description
+    except (SafetensorError, OSError) as error:
         raise LudogymError(f"it is not a readable safetensors file ({printable(str(error))[:200]})") from None
+
+
+def _check_header_size(path: Path) -> None:
+    """The library would parse up to 100 MB of it. A size beyond the file's own is the library's to refuse."""
+    with path.open("rb") as file:
+        size = int.from_bytes(file.read(8), "little")
+    if MAX_HEADER < size <= path.stat().st_size:
+        raise LudogymError(f"its header has {size:,} bytes, and the limit is {MAX_HEADER:,}")
+
+
+def _read_tensor(file: Any, name: str) -> Array:
+    """A header can describe types and shapes that NumPy cannot hold, so they are checked first."""
+    described = file.get_slice(name)
+    dtype, shape = described.get_dtype(), described.get_shape()
+    if dtype != "F32" or len(shape) > 2 or 0 in shape:
+        raise LudogymError(
+            f"its tensor {shown(name)} must be a float32 number, vector or matrix, not {dtype} of shape {shown(shape)}"
+        )
+    return file.get_tensor(name)
 
 
 def layer_tensors(layers: Layers, prefix: str = "layers") -> dict[str, Array]:
@@ -73,10 +95,21 @@ def tensor_layers(tensors: dict[str, Array], setup: Setup, hidden: Any, prefix: 
             raise LudogymError(f"its tensor '{name}' holds values that are not finite")
         return tensor
 
-    return [
+    layers = [
         (checked(f"{prefix}.{index}.weight", outputs, widths[index]), checked(f"{prefix}.{index}.bias", outputs))
         for index, outputs in enumerate(widths[1:])
     ]
+    _check_overflow(layers, setup)
+    return layers
+
+
+def _check_overflow(layers: Layers, setup: Setup) -> None:
+    """Finite weights can still give infinite logits. This bounds each unit over all observations."""
+    reach = np.abs(setup.layout.bounds(setup.layout.size)).max(axis=0).astype(np.float64)
+    for weight, bias in layers:
+        reach = (np.abs(weight) * reach).sum(axis=1) + np.abs(bias)
+        if reach.max() > np.finfo(np.float32).max / 8:  # Room to subtract two logits, or to scale a value.
+            raise LudogymError("its weights are so large that the network could overflow")
 
 
 def write_policy(path: Path, policy: NetworkPolicy) -> None:
@@ -98,7 +131,7 @@ def read_policy(path: Path, name: str | None = None, deterministic: bool = False
         tensors, description = read_tensors(path, FORMAT, VERSION, MAX_BYTES)
         setup = load_setup(description.get("game"), description.get("options"))
         found, wanted = description.get("observation_version"), setup.spec.observation_version
-        if found != wanted:
+        if type(found) is not int or found != wanted:
             raise LudogymError(f"it reads observations of version {shown(found)}, and the game gives version {wanted}")
         architecture, training = description.get("architecture"), description.get("training")
         if not isinstance(architecture, dict) or architecture.get("type") != ARCHITECTURE:
@@ -107,5 +140,5 @@ def read_policy(path: Path, name: str | None = None, deterministic: bool = False
             raise LudogymError(f"its training history must be a list, not {shown(training)}")
         layers = tensor_layers(tensors, setup, architecture.get("hidden"))
     except LudogymError as error:
-        raise LudogymError(f"cannot load the policy {printable(str(path))}: {error}") from None
+        raise LudogymError(f"cannot load the policy {shown_path(path)}: {error}") from None
     return NetworkPolicy(name or str(path), setup, layers, deterministic, training)

@@ -1,36 +1,109 @@
 """A training configuration as a TOML file."""
 
+import re
 import tomllib
+from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ludogym.envs.errors import LudogymError, one_of, printable
-from ludogym.envs.text_files import read_text
+from ludogym.envs.errors import LudogymError, printable, shown
+from ludogym.envs.saving import check_depth
+from ludogym.envs.text_files import read_text, shown_path
 from ludogym.training.config import TrainConfig
 
-MAX_FILE_BYTES = 1 << 20
+VERSION = 1
+MAX_BYTES = 100_000
+MAX_DOTS = 200  # On one line. The parser's time and memory grow with the square of a dotted key's length.
+
+_CHOICES = {spec.name for spec in fields(TrainConfig) if "choices" in spec.metadata}
+_SLIPS = {
+    r"[\u201c\u201d\u2018\u2019]": 'write straight quotes (") for the curly ones',
+    r"[^\S \t]": "it holds a no-break or other odd space; type a plain one",
+    r"\\": "in a path, write / for each \\",
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true or false in lower case",
+    r"=\s*[0-9]+,[0-9]": "write a number as 0.5 or 2_000_000, and a list as [1, 2]",
+    r"=\s*(?!true|false)[A-Za-z]": 'put text in quotes (")',
+    r"^[^=]*:": "write name = value",
+}
 
 
 def read_config(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """A TOML file's settings, and the game options of its [game] table. A deck's path counts from the file."""
     try:
-        settings = _plain_keys(tomllib.loads(read_text(path, MAX_FILE_BYTES)))
-        one_of("version", settings.pop("version", 1), [1])
+        lines = read_text(path, MAX_BYTES).split("\n")
+        settings = _plain_keys(_parse(lines))
         options = settings.pop("game", {})
         if not isinstance(options, dict):
             raise LudogymError("[game] must be a table of game options; the game itself is named on the command line")
         options = _plain_keys(options)
-        TrainConfig.from_dict(settings)
-    except (ValueError, RecursionError) as error:
-        raise LudogymError(f"{printable(str(path))}: {error}") from None
+        settings |= {name: settings[name].lower() for name in _CHOICES if isinstance(settings.get(name), str)}
+        _check_settings(settings, lines)
+    except LudogymError as error:
+        raise LudogymError(f"{shown_path(path)}: {error}") from None
+    settings.pop("version", None)
     if isinstance(options.get("deck"), str):
         options["deck"] = path.parent / options["deck"]
     return settings, options
 
 
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+def _parse(lines: list[str]) -> dict[str, Any]:
+    for number, line in enumerate(lines, 1):
+        if line.count(".") > MAX_DOTS and not line.lstrip().startswith("#"):
+            raise LudogymError(f"line {number} has more than {MAX_DOTS} dots")
+    try:
+        table = tomllib.loads("\n".join(lines) + "\n")
+    except RecursionError:
+        raise LudogymError("it is nested too deeply") from None
+    except ValueError as error:
+        raise LudogymError(_syntax_fault(printable(str(error))[-300:], lines)) from None
+    check_depth(table)
+    if any(abs(number) >= 1 << 64 for number in _whole_numbers(table)):
+        raise LudogymError("it holds a whole number of more than 64 bits")
+    return table
+
+
+def _syntax_fault(fault: str, lines: list[str]) -> str:
+    """The parser says where it stopped. This adds what is there, and the likely cure."""
+    found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", fault)
+    if not found or int(found[2]) > len(lines):
+        return f"not valid TOML: {fault}"
+    line = lines[int(found[2]) - 1]
+    cure = next((cure for slip, cure in _SLIPS.items() if re.search(slip, line)), found[1])
+    return f"line {found[2]}: {shown(line)} is not valid TOML: {cure}"
+
+
+def _whole_numbers(value: Any) -> Iterator[int]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _whole_numbers(item)
+    elif isinstance(value, int):
+        yield value
+
+
+def _plain_key(key: str) -> str:
     """Keys may be spelled like flags, and in any case."""
-    plain = {key.lower().replace("-", "_"): value for key, value in table.items()}
-    if len(plain) < len(table):
-        raise LudogymError("a setting is given twice, in two spellings")
-    return plain
+    key = key.strip().lower().replace("-", "_")
+    return "num_players" if key == "players" else key
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    spellings: dict[str, str] = {}
+    for key in table:
+        if (first := spellings.setdefault(_plain_key(key), key)) != key:
+            raise LudogymError(f"one setting is given twice, as {shown(first)} and {shown(key)}")
+    return {name: table[key] for name, key in spellings.items()}
+
+
+def _check_settings(settings: dict[str, Any], lines: list[str]) -> None:
+    """A message starts with the setting at fault, which gives the line."""
+    try:
+        if type(found := settings.get("version", VERSION)) is not int or not 1 <= found <= VERSION:
+            raise LudogymError(f"version {shown(found)} is unknown; this release reads up to version = {VERSION}")
+        TrainConfig.from_dict({name: value for name, value in settings.items() if name != "version"})
+    except LudogymError as error:
+        named = re.match(r"(unknown setting '|each of )?(\w*)", str(error))
+        keys = [_plain_key(line.partition("=")[0]) for line in lines]
+        place = f"line {keys.index(named[2]) + 1}: " if named and named[2] and named[2] in keys else ""
+        hint = ". Game options go under [game]" if str(error).startswith("unknown") else ""
+        raise LudogymError(f"{place}{error}{hint}") from None

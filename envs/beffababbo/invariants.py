@@ -4,12 +4,12 @@ import numpy as np
 
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import after
-from ludogym.envs.beffababbo.rules import current_column
+from ludogym.envs.beffababbo.rules import can_be_attacked, current_column, gifts_left
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, EXPERT, GIFT, MAX_KINDS, OPEN, POLICE, SAFE, Kit, Phase, State
 from ludogym.envs.record import named
 from ludogym.envs.saving import require
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD, NOBODY, Status
+from ludogym.envs.table import NO_CARD, NOBODY, Status, leaders
 
 
 def check(setup: Setup, state: State) -> None:
@@ -34,6 +34,8 @@ def check(setup: Setup, state: State) -> None:
         _check_question(state)
     else:
         require(state.phase == Phase.NEW_ROUND and not state.num_waiting, "the match ended in mid-round")
+        require(state.round_number == state.max_rounds or not gifts_left(state), "the match should go on")
+        require(state.winners == leaders(state.won, CIRCLE), "the winners are wrong")
 
 
 def _check_question(state: State) -> None:
@@ -53,6 +55,9 @@ def _check_question(state: State) -> None:
         asked = after(state.first, state.row) if phase == Phase.PLACE else column
         delivering = state.num_waiting or state.batch or state.remaining or state.couriers_out.any()
         require(not delivering, "a courier is out of place")
+    if phase in (Phase.ATTACK, Phase.ATTACK_TARGET):
+        targets = [can_be_attacked(state, column, character) for character in range(CIRCLE)]
+        require(state.thief_attack and any(targets), "no attack is possible")
     if phase == Phase.DEFEND_OPEN:
         there = state.zone == OPEN and state.target == column and state.parcel[column, state.row] != NO_CARD
         require(there, "there is no parcel to defend against")

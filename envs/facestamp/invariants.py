@@ -7,7 +7,7 @@ from ludogym.envs.facestamp.state import FULL_FACE, HAND, MAX_KINDS, STAMPS_TO_W
 from ludogym.envs.record import Array, named
 from ludogym.envs.saving import require
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD, Status
+from ludogym.envs.table import NO_CARD, Status, leaders
 
 
 def _by_kind(cards: Array) -> Array:
@@ -25,6 +25,7 @@ def check(setup: Setup, state: State) -> None:
     require(np.array_equal(state.face.sum(axis=1), state.stamps), "the stamps do not add up")
     require(state.phase <= Phase.PUSTULE and state.dealt == HAND * seats, "nobody is asked anything")
     require(state.passes < seats and state.turns <= state.max_turns, "too many turns or passes")
+    require(state.spots.sum() <= state.turns, "there are more spots than turns")
     require(not state.held[seats:].any(), "an empty seat remembers cards")
     for seat in range(seats):
         others = np.delete(state.hand, seat, axis=0)
@@ -38,3 +39,9 @@ def check(setup: Setup, state: State) -> None:
         require(state.turns < state.max_turns and state.stamps.max() < STAMPS_TO_WIN, "the game should be over")
         needed = {Phase.WINK: Type.WINK, Phase.PUSTULE: Type.PUSTULE}.get(Phase(state.phase))
         require(needed is None or kit.type[state.top] == needed, "the top card does not match the phase")
+    elif not state.forfeited:
+        require(state.turns == state.max_turns or state.stamps.max() == STAMPS_TO_WIN, "the game should go on")
+        alone = state.stamps[state.player] == STAMPS_TO_WIN
+        require(
+            state.winners == (1 << state.player if alone else leaders(state.stamps, seats)), "the winners are wrong"
+        )
