@@ -55,11 +55,10 @@ def test_a_simulation_finds_a_known_length_and_a_known_result():
     assert [side.win_share for side in report.sides] == [0.25] * 4
 
 
-def test_the_advantage_follows_the_first_player():
-    # Every card is a wink, which stamps both faces alike, and the sixth wink's player wins alone.
-    winks = {"red wink": 20}
-    first, second = (check_deck("facestamp", winks, 200, **options).sides for options in ({}, {"first_player": 1}))
-    assert first[0].win_share == second[1].win_share and not first[0].low < 0.5 < first[0].high
+@pytest.mark.parametrize(("options", "first"), [({}, 0), ({"first_player": 2}, 2)])
+def test_the_first_player_leads_the_last(options, first):
+    sides = check_deck("facestamp", num_players=3, **options).sides
+    assert sides[first].low > sides[first - 1].high
 
 
 def test_the_cap_is_counted():
