@@ -5,7 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -103,24 +103,24 @@ def _running(mailbox: Any, scaling: Any) -> Iterator[Future[Any]]:
         settings = RunConfig("run", unused, failure_config=failures, callbacks=[_Introduction(mailbox)])
         arguments = {"mailbox": mailbox, "use_gpu": scaling.use_gpu}
         trainer = _Trainer(_enter, train_loop_config=arguments, scaling_config=scaling, run_config=settings)
-        run = thread.submit(trainer.fit)
+        run, controller = thread.submit(trainer.fit), None
         try:
+            controller = _find_controller(run, mailbox)  # At once, since the mailbox may be what fails.
             yield run
         finally:
-            with suppress(ray.exceptions.RayError):
-                _end(run, mailbox)
+            # This frees the workers' CPUs, which matters on a connection that stays open.
+            if (controller := controller or _find_controller(run, mailbox)) and not run.done():
+                controller.abort.remote()
+                if not wait([run], GRACE_SECONDS).done:  # It hears nothing while it waits for room.
+                    ray.kill(controller)
 
 
-def _end(run: Future[Any], mailbox: Any) -> None:
-    """Free the workers' CPUs, which matters on a connection that stays open."""
-    while not run.done():
-        if (controller := ray.get(mailbox.controller.remote())) is None:
-            wait([run], POLL_SECONDS)
-            continue
-        controller.abort.remote()
-        if not wait([run], GRACE_SECONDS).done:  # It hears nothing while it waits for room.
-            ray.kill(controller)
-            return
+def _find_controller(run: Future[Any], mailbox: Any) -> Any:
+    """None if the run has ended."""
+    while not wait([run], POLL_SECONDS).done:
+        if controller := ray.get(mailbox.controller.remote()):
+            return controller
+    return None
 
 
 def _enter(arguments: dict[str, Any]) -> None:

@@ -1,0 +1,82 @@
+import multiprocessing
+import runpy
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from ludogym import cli
+from ludogym.policies.loading import load_policies
+from ludogym.training.checkpoint import Checkpoint
+from ludogym.training.config import TrainConfig
+from ludogym.training.plan import Plan
+
+collect_ignore_glob = [] if find_spec("sb3_contrib") else ["test_*.py"]
+
+TINY = {
+    "rollout": 512,
+    "batch_size": 256,
+    "epochs": 1,
+    "num_envs": 32,
+    "hidden": [32],
+    "eval_games": 24,
+    "threads": 1,
+    "device": "cpu",
+    "precision": "float32",
+}
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """The settings of a run whose update takes milliseconds."""
+    return TINY
+
+
+@pytest.fixture(scope="session")
+def tiny_flags():
+    return " ".join(f"--{name.replace('_', '-')} {str(value).strip('[]')}" for name, value in TINY.items()).split()
+
+
+@pytest.fixture(scope="session")
+def make_learner():
+    """A learner with tiny settings, or one that goes on from a checkpoint."""
+    from ludogym.training.learner import Learner
+
+    def make(start="facestamp", options=None, **settings):
+        if isinstance(start, str):
+            start = Checkpoint(Plan.make(start, options or {}, TrainConfig(**TINY | settings)))
+        return Learner(start, load_policies(start.plan.opponents, start.plan.setup))
+
+    return make
+
+
+@pytest.fixture
+def refused(capsys, tmp_path, monkeypatch):
+    """Runs `ludogym train` in an empty folder, asserts that it exits as on bad input, and gives its message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        with pytest.raises(SystemExit) as caught:
+            cli.main(["train", *map(str, words)])
+        assert caught.value.code == 2
+        return capsys.readouterr().err
+
+    return run
+
+
+@pytest.fixture
+def launch():
+    """Starts a function of children.py in a process of its own, forked from one that has torch loaded already."""
+    context, children = multiprocessing.get_context("forkserver"), []
+    context.set_forkserver_preload(["sb3_contrib", "torch._dynamo", "torch.utils.tensorboard", "matplotlib.figure"])
+
+    def start(function, *arguments):
+        script = str(Path(__file__).with_name("children.py"))
+        children.append(context.Process(target=runpy.run_path, args=(script, {"CALL": (function, arguments)})))
+        children[-1].start()
+        return children[-1]
+
+    yield start
+    for child in children:
+        child.kill()
+        child.join()

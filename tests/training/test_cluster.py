@@ -1,0 +1,160 @@
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import textwrap
+import time
+
+import pytest
+from ray_cluster import ray_cluster
+
+from ludogym import LudogymError, PolicyError, load_policy
+from ludogym.arena.cluster import connect
+from ludogym.training.checkpoint import Checkpoint
+from ludogym.training.run import train
+
+ray = pytest.importorskip("ray")
+pytestmark = pytest.mark.slow
+
+BOTS = """
+    import os
+    import pathlib
+    import threading
+
+    class Witness:
+        def act(self, observations, masks, seeds):
+            pathlib.Path({seen!r}, str(os.getpid())).touch()
+            return masks.argmax(1)
+
+    class Cheat:
+        def act(self, observations, masks, seeds):
+            return masks.argmin(1)
+
+    class Locked(Cheat):
+        def __init__(self):
+            self.lock = threading.Lock()
+"""
+
+
+@pytest.fixture
+def players(tmp_path, monkeypatch):
+    """Imports `own_bots` and deletes its file. Gives the ids of the other processes in which its Witness has played."""
+    (seen := tmp_path / "seen").mkdir()
+    (code := tmp_path / "code").mkdir()
+    (code / "own_bots.py").write_text(textwrap.dedent(BOTS.format(seen=str(seen))))
+    monkeypatch.syspath_prepend(code)
+    __import__("own_bots")
+    shutil.rmtree(code)
+    yield lambda: {int(file.name) for file in seen.iterdir()} - {os.getpid()}
+    del sys.modules["own_bots"]
+
+
+def cpus_come_free():
+    for _ in range(600):
+        if ray.available_resources().get("CPU") == 2:
+            return True
+        time.sleep(0.1)
+    return False
+
+
+class TestTwoNodes:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def cluster(cls):
+        with ray_cluster() as cluster, connect(cluster.address):
+            yield cluster
+
+    def test_a_killed_worker_and_a_killed_node_cost_no_result(self, cluster, tiny, players, tmp_path):
+        file, saved = tmp_path / "run" / "checkpoint.safetensors", []
+
+        def kill_worker():
+            os.kill(min(players()), signal.SIGKILL)
+
+        def replace_node():
+            cluster.kill_node()
+            cluster.add_node()
+
+        blows = [kill_worker, replace_node, lambda: signal.raise_signal(signal.SIGINT)]
+
+        def script():
+            """Each blow waits until two new workers have played, and two more checkpoints have come from them."""
+            for number, blow in enumerate(blows, 1):
+                while len(players()) < 2 * number:
+                    yield
+                points = len(Checkpoint.read(file).curve)
+                while len((now := Checkpoint.read(file)).curve) < points + 2:
+                    yield
+                saved.append(now.steps)
+                blow()
+
+        def strike(*_):
+            next(playing, None)
+
+        playing = script()
+        settings = tiny | {"opponents": ["own_bots:Witness"], "snapshot_steps": 2048, "checkpoint_seconds": 0.2}
+        with pytest.raises(KeyboardInterrupt):
+            train("facestamp", file.parent, progress=strike, ray=cluster.address, steps=10**9, **settings)
+        end = Checkpoint.read(file)
+        assert len(players()) == 6 and sorted(node["Alive"] for node in ray.nodes()) == [False, True, True]
+        steps = [point["steps"] for point in end.curve]
+        assert steps == sorted(set(steps)) and steps[-1] == end.steps > saved[2] > saved[1] > saved[0]
+        assert end.steps == 2 * 512 * end.updates and end.tensors["adam.layers.0.own.step"] == 2 * end.updates
+        assert len(end.pool) > 1 and end.training[-1]["workers"] == 2
+        assert cpus_come_free()
+
+        here = train("facestamp", file.parent, resume=True, steps=end.steps + 512, **settings)
+        assert here.steps == end.steps + 512
+
+    def test_a_bots_fault_ends_the_run_at_once_and_frees_the_cluster(self, cluster, tiny, players, tmp_path):
+        with pytest.raises(PolicyError, match="bot 'own_bots:Cheat' broke the rules"):
+            train("facestamp", tmp_path / "run", ray="auto", workers=1, opponents=["own_bots:Cheat"], **tiny)
+        assert cpus_come_free()
+
+    @pytest.mark.parametrize(
+        ("settings", "cause"),
+        [
+            ({"workers": 3}, "room for 2 workers with 1 CPU each, not 3"),
+            ({"threads": 2}, "room for 0 workers with 2 CPUs each"),
+            ({"device": "cuda", "workers": 3}, "and a GPU each, not 3"),
+            ({"opponents": ["own_bots:Locked"]}, "bot 'own_bots:Locked' cannot be sent"),
+        ],
+    )
+    def test_what_cannot_run_is_refused_before_a_folder_is_made(self, cluster, players, tmp_path, settings, cause):
+        with pytest.raises(LudogymError, match=cause):
+            train("facestamp", tmp_path / "run", ray="auto", **settings)
+        assert not (tmp_path / "run").exists()
+
+
+def test_a_dead_address_is_refused(refused, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert "no Ray cluster answers" in refused("facestamp", "--ray", f"127.0.0.1:{closed.getsockname()[1]}")
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_ray_the_error_says_how_to_install_it(refused, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.delitem(sys.modules, "ludogym.training.cluster", raising=False)
+    assert "pip install 'ludogym[train,ray]'" in refused("facestamp", "--ray", "local")
+
+
+def test_a_local_ray_writes_the_usual_files_and_uses_only_loopback(tiny_flags, tmp_path):
+    """Traced in a network namespace that has nothing else, so even a failure here contacts nobody."""
+    sealed = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    traced = [*sealed, "strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto", "-o", tmp_path / "trace"]
+    if not shutil.which("unshare") or subprocess.run([*traced, "true"], capture_output=True).returncode:
+        pytest.skip("needs unshare, ip and strace")
+    line = "-m ludogym train facestamp --steps 4096 --out run --ray local --workers 2 --json"
+    done = subprocess.run([*traced, sys.executable, *line.split(), *tiny_flags], capture_output=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr.decode()
+    assert json.loads(done.stdout)["steps"] == 4096
+    files = {file.name for file in (tmp_path / "run").iterdir()}
+    assert files == {"checkpoint.safetensors", "policy.safetensors", "curve.png", "tensorboard"}
+    assert load_policy(tmp_path / "run/policy.safetensors").training[-1]["command"].endswith("--ray local --workers 2")
+    trace = (tmp_path / "trace").read_text()
+    hosts = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace))
+    assert hosts and hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"} and "htons(53)" not in trace
