@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ludogym.envs.beffababbo.cards import Type
+from ludogym.envs.beffababbo.cards import MAX_VALUE, Type
 from ludogym.envs.beffababbo.piles import after
 from ludogym.envs.beffababbo.rules import can_be_attacked, current_column, gifts_left
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, EXPERT, GIFT, MAX_KINDS, OPEN, POLICE, SAFE, Kit, Phase, State
@@ -68,7 +68,7 @@ def _check_delivery(state: State, phase: Phase, column: int) -> None:
     require(state.zone == SAFE and state.couriers_out.any(), "no courier is out")
     require(state.parcel[column, state.row] == NO_CARD, "the courier was never turned")
     require((state.remaining > 0) == (phase == Phase.FETCH), "the count of cards to fetch is wrong")
-    require(state.batch + state.remaining <= State.fields()["batch"].high, "the batch is too large")
+    require(state.batch + state.remaining <= MAX_VALUE, "the batch is too large")
     if phase != Phase.FETCH:
         require((state.batch == 0) == (phase == Phase.DEFEND_SAFE), "the batch does not match the phase")
     newest = 1 if phase == Phase.DEFEND_SAFE else state.batch
