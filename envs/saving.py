@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ludogym.envs.documents import parse_document
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.kernels import STAY
 from ludogym.envs.record import Array, Field, copy_records, named
@@ -14,42 +15,11 @@ from ludogym.envs.table import Status
 FORMAT = "ludogym-game"
 VERSION = 1
 MAX_BYTES = 1 << 20
-MAX_DEPTH = 32
-_CONTAINERS = {dict, list}
 
 
 def require(condition: Any, fault: str) -> None:
     if not condition:
         raise LudogymError(f"impossible position: {fault}")
-
-
-def check_depth(document: Any) -> None:
-    """What a parser can just read may be too deep to quote in a message, or to write again."""
-    level = [document] if isinstance(document, dict | list) else []
-    for _ in range(MAX_DEPTH):
-        contents = (each.values() if isinstance(each, dict) else each for each in level)
-        if not (level := [item for items in contents for item in items if type(item) in _CONTAINERS]):
-            return
-    raise LudogymError(f"it is nested too deeply; the limit is {MAX_DEPTH} levels")
-
-
-def parse_document(text: str | bytes, format: str, version: int, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
-    """A JSON object that names this format, and a version that this release reads."""
-    if not isinstance(text, str | bytes):
-        raise LudogymError(f"expected JSON text, not {shown(text)}")
-    if len(text) > max_bytes:
-        raise LudogymError(f"too large: {len(text):,} bytes, and the limit is {max_bytes:,}")
-    try:
-        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
-    except (ValueError, RecursionError) as error:
-        raise LudogymError(f"not valid JSON: {error}") from None
-    check_depth(document)
-    if not isinstance(document, dict) or document.get("format") != format:
-        raise LudogymError(f'not a {format} document: it lacks "format": "{format}"')
-    found = document.get("version")
-    if type(found) is not int or not 1 <= found <= version:
-        raise LudogymError(f"{format} version {shown(found)} is unknown; this release reads up to version {version}")
-    return document
 
 
 def dump_game(setup: Setup, states: Array) -> str:
@@ -59,7 +29,7 @@ def dump_game(setup: Setup, states: Array) -> str:
 
 
 def load_game(text: str | bytes) -> tuple[Setup, Array]:
-    document = parse_document(text, FORMAT, VERSION)
+    document = parse_document(text, FORMAT, VERSION, MAX_BYTES)
     setup = load_setup(document.get("game"), document.get("options"))
     fields = {name: spec for name, spec in setup.record.fields().items() if spec.saved}
     saved = document.get("state")

@@ -9,9 +9,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from ludogym.envs.documents import parse_document
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.record import Array
-from ludogym.envs.saving import parse_document
 from ludogym.envs.setup import Setup, load_setup
 from ludogym.envs.text_files import check_file, shown_path
 from ludogym.policies.network import MAX_LAYERS, MAX_WIDTH, Layers, NetworkPolicy

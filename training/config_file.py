@@ -7,8 +7,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ludogym.envs.documents import check_depth
 from ludogym.envs.errors import LudogymError, printable, shown
-from ludogym.envs.saving import check_depth
 from ludogym.envs.text_files import read_text, shown_path
 from ludogym.training.config import TrainConfig
 

@@ -7,7 +7,7 @@ from ludogym.envs.table import NO_CARD, NOBODY, roll
 
 @rule
 def after(character: int, places: int) -> int:
-    return (character + places) % CIRCLE
+    return (character + places) & (CIRCLE - 1)  # Modulo 4, without Python's care for signs.
 
 
 @rule

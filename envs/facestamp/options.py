@@ -66,15 +66,18 @@ def _check_deck(cards: list[Card], counts: dict[str, int], num_players: int) -> 
         raise LudogymError(f"the deck has {sum(counts.values())} cards; {num_players} players need at least {needed}")
     if not _colours(cards):
         raise LudogymError("the deck has only jokers; it needs at least one card with a colour")
-    if any(card.type == Type.WINK for card in cards):
-        return
+    for wink in (card for card in cards if card.type == Type.WINK):
+        if sum(counts[card.name] for card in cards if card.type == Type.JOKER or wink.colour in _colours([card])) > 1:
+            return  # It can be played on another card, and then stamps anything.
     for feature, name in enumerate(FEATURES):
         showing = [
             sum(counts[card.name] for card in cards if (feature, colour) in card.marks or card.feature == feature)
             for colour in _colours(cards)
         ]
         if max(showing) < 2:
-            raise LudogymError(f"nobody can win with this deck: it has no wink, and no two cards show the same {name}")
+            raise LudogymError(
+                f"nobody can win with this deck: no wink can be played, and no two cards show the same {name}"
+            )
 
 
 def _colours(cards: list[Card]) -> list[int]:
