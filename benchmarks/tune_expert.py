@@ -19,7 +19,7 @@ from ludogym.policies.base import pick_best
 from ludogym.policies.stack import stack_floats
 
 CARELESS_EVERY = 7  # In one game of so many the opponents play at random, lest the expert only learn to beat itself.
-MODULES = {"facestamp": "ludogym.policies.facestamp", "beffababbo": "ludogym.policies.beffababbo.expert"}
+MODULES = {"facestamp": "ludogym.policies.facestamp.expert", "beffababbo": "ludogym.policies.beffababbo.expert"}
 
 
 @stub

@@ -32,7 +32,7 @@ TYPES = len(Type)
 
 
 class Weights(NamedTuple):
-    """What each consideration is worth, in gifts. Tuned by playing the expert against variants of itself."""
+    """What each consideration is worth, in gifts. Tuned by benchmarks/tune_expert.py."""
 
     spite: float = 10.86  # All rivals' gifts together, against one of its own.
     envy: float = 2.56  # How fast that weight gathers on the leader.

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import add, after, is_dummy, take_at_random
 from ludogym.envs.beffababbo.rules import gifts_left
@@ -9,36 +11,50 @@ from ludogym.envs.beffababbo.state import CIRCLE, DECK, GIFT, ROWS, Kit, State
 from ludogym.envs.compiler import rule
 from ludogym.envs.table import NO_CARD, roll
 
-SECOND_THOUGHTS = 4
+SECOND_THOUGHTS = 3
+OWN_COLUMN, OTHER_COLUMN, KEPT = 0, 1, 2
+OWN_THIEF = len(Type)
+
+# How often strong players put a card there, where 10 is chance: counted in the network's self-play.
+HABITS = np.array(
+    [  # gift, expert, police, bomb, courier, another's thief, their own thief
+        [22, 9, 2, 7, 2, 8, 1],
+        [4, 12, 14, 12, 14, 15, 2],
+        [5, 10, 11, 14, 11, 7, 37],
+    ]
+)
 
 
 @rule
-def appeal(kit: Kit, placer: int, card: int, column: int) -> int:
-    """How readily, out of 10, a player puts this card in that column."""
-    type = kit.type[card]
-    if column == placer:
-        return 10 if type == Type.GIFT else 3 if type == Type.COURIER else 1
-    if type == Type.THIEF:
-        return 3 if kit.owner[card] == placer else 10
-    return 10 if type == Type.BOMB else 6
+def habit(kit: Kit, character: int, card: int, where: int) -> int:
+    own_thief = kit.type[card] == Type.THIEF and kit.owner[card] == character
+    return HABITS[where, OWN_THIEF if own_thief else kit.type[card]]
+
+
+@rule
+def reconsider(state: State, kit: Kit, character: int, card: int, where: int) -> int:
+    """Metropolis steps: trade the card with one from the deck, the more readily the likelier that one is there."""
+    for _ in range(SECOND_THOUGHTS if state.num_cards[DECK] else 0):
+        other = take_at_random(state, kit, DECK)
+        if roll(state, habit(kit, character, card, where)) < habit(kit, character, other, where):
+            card, other = other, card
+        add(state, DECK, other, 1)
+    return card
 
 
 @rule
 def suspect(state: State, kit: Kit) -> None:
-    """Players do not place at random: trade each unlikely parcel for a likelier card from the deck."""
-    for row in range(ROWS):
+    """Players do not place at random: they give themselves gifts, and keep their own thieves for attacks."""
+    for row in range(ROWS if state.opening else state.row):
         placer = after(state.first, row)
         if is_dummy(state, placer) or placer == state.side[state.player]:
             continue
         for column in range(CIRCLE):
-            for _ in range(SECOND_THOUGHTS if column == placer else 1):
-                card = state.parcel[column, row] + 0
-                if card == NO_CARD or state.num_cards[DECK] == 0:
-                    break
-                other = take_at_random(state, kit, DECK)
-                if roll(state, appeal(kit, placer, card, column)) < appeal(kit, placer, other, column):
-                    state.parcel[column, row], other = other, card
-                add(state, DECK, other, 1)
+            if state.parcel[column, row] != NO_CARD:
+                where = OWN_COLUMN if column == placer else OTHER_COLUMN
+                state.parcel[column, row] = reconsider(state, kit, placer, state.parcel[column, row] + 0, where + 0)
+        if state.num_cards[placer]:
+            add(state, placer, reconsider(state, kit, placer, take_at_random(state, kit, placer), KEPT + 0), 1)
 
 
 @rule

@@ -8,14 +8,13 @@ from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, fits, matched_features
 from ludogym.envs.facestamp.state import COPY, HAND, MAX_KINDS, NUM_FEATURES, Kit, Phase
 from ludogym.envs.record import Array
 from ludogym.envs.table import MAX_SEATS, count_bits
-from ludogym.policies.scripted import ScriptedBots, Tuning
 from ludogym.policies.stack import stack_floats, stack_ints
 
 WIN = 20.0
 
 
 class Weights(NamedTuple):
-    """What each consideration is worth, in stamps. Tuned by playing the expert against variants of itself."""
+    """What each consideration is worth, in stamps. Tuned by benchmarks/tune_expert.py."""
 
     deny: float = 0.29  # A stamp for the next player,
     deny_last: float = 2.02  # and on top of that, its winning stamp.
@@ -185,6 +184,3 @@ def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scor
 @rule
 def expert(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
     advise(WEIGHTS, kit, seen, mask, seed, scores)
-
-
-BOTS = ScriptedBots(greedy=greedy, expert=expert, search=Tuning(3000, trust=10.0, margin=1.5))
