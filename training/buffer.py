@@ -50,7 +50,7 @@ class SeatBuffer:
 
     @property
     def full(self) -> bool:
-        return self.count - np.count_nonzero(self.latest != OPEN) >= self.size
+        return self.count - int(np.count_nonzero(self.latest != OPEN)) >= self.size
 
     def add(
         self, rows: Array, seats: Array, observations: Tensor, masks: Tensor, actions: Array, logs: Array, values: Array
@@ -91,9 +91,8 @@ class SeatBuffer:
                 values + advantages,
             )
             index, *tensors = (torch.as_tensor(column, device=self.device) for column in columns)
-            yield MaskableRolloutBufferSamples(
-                self.observations.index_select(0, index), *tensors, self.masks.index_select(0, index)
-            )
+            observations, masks = self.observations.index_select(0, index), self.masks.index_select(0, index)
+            yield MaskableRolloutBufferSamples._make([observations, *tensors, masks])
 
     def reset(self) -> None:
         """Keep only the open decisions."""

@@ -100,7 +100,7 @@ class Learner:
         values = {f"train/{name}": logged[f"train/{name}"] for name in METRICS}
         values |= {f"pool/{member.name}": member.score for member in league.members[: league.num_fixed]}
         if snapshots := league.members[league.num_fixed :]:
-            values["pool/snapshots"] = np.mean([member.score for member in snapshots])
+            values["pool/snapshots"] = float(np.mean([member.score for member in snapshots]))
         values["time/gradient_share"] = self.timings["time/gradients"] / sum(self.timings.values())
         values["time/steps_per_second"] = self.steps / max(self.seconds, 1e-9)
         return {name: float(value) for name, value in values.items() if math.isfinite(value)}

@@ -78,7 +78,8 @@ class SelfPlayPPO(MaskablePPO):
             actions = np.empty(self.n_envs, np.int64)
             if len(rows := league.play(tables.players, actions)):
                 actions[rows] = self._decide(rows, layers)
-            self._seen, _, ended, infos = tables.step(actions)
+            tables.step_async(actions)
+            self._seen, _, ended, infos = tables.step_wait()
             if len(rows := np.flatnonzero(ended)):
                 rewards = np.array([infos[row]["rewards"] for row in rows])
                 self.buffer.end_games(rows, rewards)
