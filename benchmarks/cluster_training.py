@@ -1,0 +1,147 @@
+"""Training on 1 and 2 Ray workers: its speed, its gradient, and where more workers stop helping.
+
+It rewrites the tables in docs/cluster-training.md. Run it on a machine with two idle cores.
+"""
+
+import argparse
+import os
+import pickle
+import platform
+import re
+import statistics
+import time
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ludogym.arena.cluster import connect, import_ray
+from ludogym.policies.loading import load_policies
+from ludogym.training.checkpoint import Checkpoint
+from ludogym.training.cluster import on_cluster, open_mailbox
+from ludogym.training.config import TrainConfig
+from ludogym.training.loop import Report
+from ludogym.training.plan import Plan
+
+GAME = "facestamp"
+PAGE = Path(__file__).parent.parent / "docs" / "cluster-training.md"
+MARKED = re.compile(r"(?<=<!-- cluster_training.py -->\n).*?(?=<!-- end -->)", re.DOTALL)
+LINKS = {"1 Gbit/s, 100 µs": (125e6, 100e-6), "10 Gbit/s, 50 µs": (1.25e9, 50e-6), "100 Gbit/s, 10 µs": (12.5e9, 10e-6)}
+
+
+@dataclass(frozen=True)
+class Minibatch:
+    """What one gradient step costs a worker, in bytes and seconds."""
+
+    size: int
+    games: float
+    computing: float
+    averaging: float
+    precision: str
+
+    def efficiency(self, workers: int, bandwidth: float, latency: float) -> float:
+        """The share of a worker's time that is not spent in a ring all-reduce."""
+        averaging = 2 * (workers - 1) * (self.size / workers / bandwidth + latency)
+        return (self.games + self.computing) / (self.games + self.computing + averaging)
+
+
+def time_training(plan: Plan, workers: int) -> tuple[float, float, int]:
+    """Steps a second after the first update, which warms up; the seconds before that one ended; a report's bytes."""
+    reports: list[Report] = []
+    times = [time.perf_counter()]
+
+    def receive(report: Report) -> None:
+        times.append(time.perf_counter())
+        reports.append(report)
+
+    with on_cluster(Checkpoint(plan), load_policies(plan.opponents, plan.setup), "auto", workers) as learn:
+        learn(receive, lambda: False)
+    saved = [report.checkpoint for report in reports if report.checkpoint]
+    if len(saved) < 2:
+        raise SystemExit("too few updates to time: give more --seconds")
+    speed = (saved[-1].steps - saved[0].steps) / (saved[-1].seconds - saved[0].seconds)
+    return speed, times[1] - times[0], len(pickle.dumps(reports[-1]))
+
+
+def time_minibatch(plan: Plan, mailbox: Any, rank: int) -> Minibatch:
+    """A task for each of two workers. Each learns alone, and then they average a gradient's worth of numbers."""
+    import torch
+
+    from ludogym.training.learner import Learner
+    from ludogym.training.worker import process_group
+
+    os.environ["LUDOGYM_NUM_THREADS"] = "1"
+    config, learner = plan.config, Learner(Checkpoint(plan), load_policies(plan.opponents, plan.setup))
+    learner.update()
+    learner.timings = dict.fromkeys(learner.timings, 0.0)
+    for _ in range(updates := 3):
+        learner.update()
+    steps, times = updates * config.epochs * config.rollout // config.batch_size, []
+    gradient = torch.zeros(sum(parameter.numel() for parameter in learner.network.parameters()))
+    with process_group(mailbox, rank, 2, attempt=0):
+        for _ in range(100):
+            began = time.perf_counter()
+            torch.distributed.all_reduce(gradient)
+            times.append(time.perf_counter() - began)
+    games, computing = (learner.timings[name] / steps for name in ("time/games", "time/gradients"))
+    precision = str(learner.network.compute_dtype).removeprefix("torch.")
+    return Minibatch(gradient.nbytes, games, computing, statistics.median(times), precision)
+
+
+def markdown(heading: list[str], *rows: list[str]) -> str:
+    lines = [heading, ["---", *["---:"] * (len(heading) - 1)], *rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", listing.read_text() if listing.exists() else "")
+    return found[1] if found else platform.processor()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=4, help="how long each run trains (default 4)")
+    parser.add_argument("--page", type=Path, default=PAGE, help="the page whose tables are rewritten")
+    arguments = parser.parse_args()
+    plan = Plan.make(GAME, {}, TrainConfig(device="cpu"))
+    timed = replace(plan.config, minutes=arguments.seconds / 60, checkpoint_seconds=arguments.seconds / 10)
+    with connect("local", 2):
+        ray, mailbox = import_ray(), open_mailbox(None)
+        step = ray.get([ray.remote(time_minibatch).remote(plan, mailbox, rank) for rank in range(2)])[0]
+        (one, _, _), (two, start, sent) = (time_training(replace(plan, config=timed), workers) for workers in (1, 2))
+    measured = markdown(
+        ["Measured", ""],
+        ["Steps a second, 1 worker", f"{one:,.0f}"],
+        ["Steps a second, 2 workers", f"{two:,.0f}"],
+        ["2 workers against 1", f"{two / one:.2f}"],
+        ["Seconds until 2 workers have made their first update", f"{start:.1f}"],
+        ["Bytes of a checkpoint with no snapshots", f"{sent:,}"],
+        ["Bytes of a gradient, `B`", f"{step.size:,}"],
+        ["Playing a minibatch's games, ms", f"{step.games * 1e3:.1f}"],
+        ["Computing and applying its gradient, ms", f"{step.computing * 1e3:.1f}"],
+        ["Averaging it between 2 workers on loopback, ms", f"{step.averaging * 1e3:.1f}"],
+    )
+    sizes = (2, 8, 32, 128)
+    worked_out = markdown(
+        ["Worked out for a link of", *(f"Speed-up, {size} workers" for size in sizes), "Half the time is averaging at"],
+        *(
+            [
+                name,
+                *(f"{size * step.efficiency(size, *link):.1f}" for size in sizes),
+                f"{next(size for size in count(2) if step.efficiency(size, *link) <= 0.5):,} workers",
+            ]
+            for name, link in LINKS.items()
+        ),
+    )
+    text = (
+        f"FaceStamp with default settings, in {step.precision}. {processor()}, {os.cpu_count()} cores; "
+        f"torch {version('torch')}, Ray {version('ray')}.\n\n{measured}\n{worked_out}"
+    )
+    print(text)
+    arguments.page.write_text(MARKED.sub(lambda _: text, arguments.page.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
