@@ -28,6 +28,8 @@ class TrainConfig:
     seed: int = setting(0, int, "seeds the weights, the deals and every draw", 0, MAX_SEED)
     init: str | None = setting(None, str, "start from this policy file, or from 'learned'")
     opponents: tuple[str, ...] = setting((), str, "fixed bots in the pool, in place of greedy and expert", many=True)
+    teacher: str = setting("expert", str, "the built-in bot that imitation copies, such as search:32")
+    imitation_steps: int = setting(0, int, "the first steps copy the teacher's moves; PPO follows", 0, 10**12)
     self_play: float = setting(0.7, float, "share of games in which the learner takes every seat")
     snapshots: int = setting(6, int, "past versions of the learner kept in the pool", 0, 64)
     snapshot_steps: int = setting(2_000_000, int, "steps between snapshots", 1, 10**12)

@@ -25,7 +25,15 @@ from ludogym.training.vec_env import SB3VecEnv
 TRAINING_STREAM = 0x7EA1  # Keeps these deals apart from those of a match with the same seed.
 MAX_THREADS = 8
 ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
-METRICS = ("approx_kl", "clip_fraction", "entropy_loss", "explained_variance", "learning_rate", "value_loss")
+METRICS = (
+    "approx_kl",
+    "clip_fraction",
+    "entropy_loss",
+    "explained_variance",
+    "imitation_loss",
+    "learning_rate",
+    "value_loss",
+)
 
 
 class Learner:
@@ -53,6 +61,7 @@ class Learner:
             if index >= len(fixed):
                 self.league.members.append(Member(saved["name"], start.policy(f"snapshot.{index}")))
             self.league.members[index].score = saved["score"]
+        self.teacher = self.plan.load_teacher()
         self.ppo = SelfPlayPPO(config, env, self.network, self.league, random)
         if start.steps:
             self._restore(start.tensors)
@@ -67,10 +76,12 @@ class Learner:
     def update(self) -> None:
         """Collect one rollout, and learn from it."""
         config, began = self.config, time.perf_counter()
+        self.ppo.logger.name_to_value.clear()
         self.ppo.set_progress(self.progress)
-        self.ppo.collect()
+        imitating = self.steps < config.imitation_steps
+        self.ppo.collect(self.teacher if imitating else None)
         collected = time.perf_counter()
-        self.ppo.train()
+        (self.ppo.imitate if imitating else self.ppo.train)()
         layers, before = self.network.export(), self.steps
         if not all(np.isfinite(weight).all() for weight, _ in layers):
             raise LudogymError("training diverged; the last checkpoint is kept. Try a lower learning_rate")
@@ -97,7 +108,7 @@ class Learner:
 
     def metrics(self) -> dict[str, float]:
         logged, league = self.ppo.logger.name_to_value, self.league
-        values = {f"train/{name}": logged[f"train/{name}"] for name in METRICS}
+        values = {f"train/{name}": logged[f"train/{name}"] for name in METRICS if f"train/{name}" in logged}
         values |= {f"pool/{member.name}": member.score for member in league.members[: league.num_fixed]}
         if snapshots := league.members[league.num_fixed :]:
             values["pool/snapshots"] = float(np.mean([member.score for member in snapshots]))

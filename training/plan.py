@@ -8,7 +8,7 @@ from typing import Any
 
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.setup import Setup, game_spec, load_setup, make_setup
-from ludogym.policies.loading import SUFFIX, load_policies
+from ludogym.policies.loading import SUFFIX, imports_code, load_policies
 from ludogym.policies.network import NetworkPolicy
 from ludogym.policies.scripted import scripted_bots
 from ludogym.training.config import TrainConfig
@@ -51,6 +51,13 @@ class Plan:
     @property
     def opponents(self) -> tuple[str, ...]:
         return self.config.opponents or self.scripted
+
+    def load_teacher(self) -> Any:
+        """Each worker loads it by name, and so does a resumed run: it can be neither a file nor a module."""
+        name = self.config.teacher
+        if imports_code(name) or name.lower().endswith(SUFFIX):
+            raise LudogymError(f"teacher must be a built-in bot, not {shown(name)}; to start from a file, use init")
+        return load_policies([name], self.setup)[0] if self.config.imitation_steps else None
 
     def load_initial(self) -> NetworkPolicy | None:
         if self.config.init is None:

@@ -9,6 +9,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
 from ludogym.envs.errors import LudogymError
+from ludogym.envs.players import choose
 from ludogym.envs.record import Array
 from ludogym.training.buffer import SeatBuffer
 from ludogym.training.config import TrainConfig
@@ -71,13 +72,14 @@ class SelfPlayPPO(MaskablePPO):
         self.ent_coef = config.entropy + progress * (config.final_entropy - config.entropy)
 
     @torch.no_grad()
-    def collect(self) -> None:
+    def collect(self, teacher: Any = None) -> None:
+        """Fill the buffer. A teacher makes the learner's moves in its place."""
         tables, league, layers = self.tables, self.league, self.policy.network.ready()
         self.buffer.reset()
         while not self.buffer.full:
             actions = np.empty(self.n_envs, np.int64)
             if len(rows := league.play(tables.players, actions)):
-                actions[rows] = self._decide(rows, layers)
+                actions[rows] = self._decide(rows, layers, teacher)
             tables.step_async(actions)
             self._seen, _, ended, infos = tables.step_wait()
             if len(rows := np.flatnonzero(ended)):
@@ -87,7 +89,21 @@ class SelfPlayPPO(MaskablePPO):
                 league.seat(rows)
         self.buffer.close(self.gae_lambda)
 
-    def _decide(self, rows: Array, layers: Any) -> Array:
+    def imitate(self) -> None:
+        """In place of PPO's update: make the buffer's moves likelier, and learn their values."""
+        optimizer = self.policy.optimizer
+        self._update_learning_rate(optimizer)
+        for batch in self.buffer.get(self.config.batch_size):
+            values, logs, _ = self.policy.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
+            imitation_loss, value_loss = -logs.mean(), (values - batch.returns).square().mean()
+            optimizer.zero_grad()
+            (imitation_loss + self.vf_coef * value_loss).backward()
+            torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
+            optimizer.step()
+        self.logger.record("train/imitation_loss", imitation_loss.item())
+        self.logger.record("train/value_loss", value_loss.item())
+
+    def _decide(self, rows: Array, layers: Any, teacher: Any) -> Array:
         network, count = self.policy.network, len(rows)
         padded = np.concatenate([rows, np.zeros(-count % PADDING, np.int64)])
         observations = torch.from_numpy(self._seen).to(self.device, network.compute_dtype)
@@ -101,6 +117,8 @@ class SelfPlayPPO(MaskablePPO):
         # A parallel cumsum may round a masked action's total above its neighbour's.
         if not masks.gather(1, chosen).all():
             chosen = torch.where(masks.gather(1, chosen), chosen, logs.argmax(1, keepdim=True))
+        if teacher is not None:
+            chosen = torch.as_tensor(choose(teacher, self.tables.native.batch, rows), device=self.device)[:, None]
         actions, logs, values = (part.cpu().numpy() for part in (chosen[:, 0], logs.gather(1, chosen)[:, 0], values))
         self.buffer.add(rows, self.tables.players[rows], observations[:count], masks, actions, logs, values[:count])
         return actions

@@ -26,6 +26,7 @@ from ludogym.training.plan import Plan
 
 EVALUATION_STREAM = 0xE7A1
 FINAL_GAMES_FACTOR = 5
+MAX_CURVE_POINTS = 2000  # They lie in the checkpoint's header, which has a limit. TensorBoard keeps them all.
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ def train(
     folder = RunFolder(choose_folder(plan.game, named, resume))
     end = start = _resumed(folder, plan, settings) if resume else _fresh(plan, settings)
     opponents = load_policies(start.plan.opponents, start.plan.setup)
+    start.plan.load_teacher()  # To refuse a bad one before torch loads.
     if not all(map(find_spec, ("torch", "sb3_contrib", "tensorboard"))):
         raise LudogymError("training needs the train extra: pip install 'ludogym[train]'")
     if start.plan.config.progress(start.steps, start.seconds) < 1:
@@ -131,7 +133,7 @@ class _Keeper:
                 **report.metrics,
                 **{EVALUATION + bot.name: bot.win_share for bot in scores},
             }
-            checkpoint.curve = [*checkpoint.curve, point]
+            checkpoint.curve = [*checkpoint.curve[:: 1 if len(checkpoint.curve) < MAX_CURVE_POINTS else 2], point]
             checkpoint.write(self.folder.checkpoint_file)
             self.folder.draw_curve(checkpoint)
             self.folder.log(point)

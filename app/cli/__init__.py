@@ -8,7 +8,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 import ludogym
@@ -34,8 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ludogym {ludogym.__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for module in _MODULES:
-        if find_spec(f"ludogym.cli.{module}"):
-            import_module(f"ludogym.cli.{module}").add_commands(subparsers)
+        import_module(f"ludogym.cli.{module}").add_commands(subparsers)
     return parser
 
 
