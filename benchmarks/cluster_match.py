@@ -7,12 +7,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from benchmarks.pages import DOCS, rewrite_page, table
 from ludogym.arena.cluster import connect
 from ludogym.arena.match import MatchResult, match
 from ludogym.arena.records import today
 from ludogym.arena.remote import pack_plan
 from ludogym.arena.shards import MAX_BATCH, Lineup, Plan, Shard, play_shard
-from ludogym.arena.text import table
 from ludogym.envs.setup import make_setup
 from ludogym.policies.loading import load_policies
 
@@ -76,7 +76,8 @@ def main() -> None:
         "Workers that fill the driver's core",
         "Workers that fill 1 Gbit/s",
     ]
-    print(table([["", "No records", "With records"], *zip(labels, *columns, strict=True)]))
+    speeds = table(["", "No records", "With records"], zip(labels, *columns, strict=True))
+    rewrite_page(DOCS / "cluster.md", {"speed": speeds})
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from benchmarks.pages import DOCS, rewrite_page, table
 from ludogym.arena.cluster import connect, import_ray
 from ludogym.policies.loading import load_policies
 from ludogym.training.checkpoint import Checkpoint
@@ -25,8 +26,7 @@ from ludogym.training.loop import Report
 from ludogym.training.plan import Plan
 
 GAME = "facestamp"
-PAGE = Path(__file__).parent.parent / "docs" / "cluster-training.md"
-MARKED = re.compile(r"(?<=<!-- cluster_training.py -->\n).*?(?=<!-- end -->)", re.DOTALL)
+PAGE = DOCS / "cluster-training.md"
 LINKS = {"1 Gbit/s, 100 µs": (125e6, 100e-6), "10 Gbit/s, 50 µs": (1.25e9, 50e-6), "100 Gbit/s, 10 µs": (12.5e9, 10e-6)}
 
 
@@ -89,11 +89,6 @@ def time_minibatch(plan: Plan, mailbox: Any, rank: int) -> Minibatch:
     return Minibatch(gradient.nbytes, games, computing, statistics.median(times), precision)
 
 
-def markdown(heading: list[str], *rows: list[str]) -> str:
-    lines = [heading, ["---", *["---:"] * (len(heading) - 1)], *rows]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-
 def processor() -> str:
     listing = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.*)", listing.read_text() if listing.exists() else "")
@@ -111,22 +106,24 @@ def main() -> None:
         ray, mailbox = import_ray(), open_mailbox(None)
         step = ray.get([ray.remote(time_minibatch).remote(plan, mailbox, rank) for rank in range(2)])[0]
         (one, _, _), (two, start, sent) = (time_training(replace(plan, config=timed), workers) for workers in (1, 2))
-    measured = markdown(
+    measured = table(
         ["Measured", ""],
-        ["Steps a second, 1 worker", f"{one:,.0f}"],
-        ["Steps a second, 2 workers", f"{two:,.0f}"],
-        ["2 workers against 1", f"{two / one:.2f}"],
-        ["Seconds until 2 workers have made their first update", f"{start:.1f}"],
-        ["Bytes of a checkpoint with no snapshots", f"{sent:,}"],
-        ["Bytes of a gradient, `B`", f"{step.size:,}"],
-        ["Playing a minibatch's games, ms", f"{step.games * 1e3:.1f}"],
-        ["Computing and applying its gradient, ms", f"{step.computing * 1e3:.1f}"],
-        ["Averaging it between 2 workers on loopback, ms", f"{step.averaging * 1e3:.1f}"],
+        [
+            ["Steps a second, 1 worker", f"{one:,.0f}"],
+            ["Steps a second, 2 workers", f"{two:,.0f}"],
+            ["2 workers against 1", f"{two / one:.2f}"],
+            ["Seconds until 2 workers have made their first update", f"{start:.1f}"],
+            ["Bytes of a checkpoint with no snapshots", f"{sent:,}"],
+            ["Bytes of a gradient, `B`", f"{step.size:,}"],
+            ["Playing a minibatch's games, ms", f"{step.games * 1e3:.1f}"],
+            ["Computing and applying its gradient, ms", f"{step.computing * 1e3:.1f}"],
+            ["Averaging it between 2 workers on loopback, ms", f"{step.averaging * 1e3:.1f}"],
+        ],
     )
     sizes = (2, 8, 32, 128)
-    worked_out = markdown(
+    worked_out = table(
         ["Worked out for a link of", *(f"Speed-up, {size} workers" for size in sizes), "Half the time is averaging at"],
-        *(
+        (
             [
                 name,
                 *(f"{size * step.efficiency(size, *link):.1f}" for size in sizes),
@@ -137,10 +134,9 @@ def main() -> None:
     )
     text = (
         f"FaceStamp with default settings, in {step.precision}. {processor()}, {os.cpu_count()} cores; "
-        f"torch {version('torch')}, Ray {version('ray')}.\n\n{measured}\n{worked_out}"
+        f"torch {version('torch')}, Ray {version('ray')}.\n\n{measured}\n\n{worked_out}"
     )
-    print(text)
-    arguments.page.write_text(MARKED.sub(lambda _: text, arguments.page.read_text("utf-8")), "utf-8")
+    rewrite_page(arguments.page, {"scaling": text})
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
+from benchmarks.pages import rewrite
 from benchmarks.speed import chart, report
 from benchmarks.speed.suite import ROOT, Suite
 
@@ -32,7 +33,7 @@ def main() -> None:
     results = json.loads(saved.read_text())
     sections = report.sections(results)
     print(*sections.values(), sep="\n\n")
-    (arguments.out / PAGE.name).write_text(report.rewrite(PAGE.read_text(), sections))
+    (arguments.out / PAGE.name).write_text(rewrite(PAGE.read_text(), sections))
     chart.draw(results, arguments.out / "images" / "speed.png")
 
 

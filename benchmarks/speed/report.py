@@ -1,8 +1,6 @@
-"""The results as Markdown, and their places in the docs page."""
+"""The results as Markdown."""
 
-import re
-from collections.abc import Iterable, Sequence
-
+from benchmarks.pages import table
 from benchmarks.speed.suite import TITLES
 from benchmarks.speed.timing import Result
 
@@ -41,11 +39,11 @@ def sections(results: Result) -> dict[str, str]:
     versions = ", ".join(f"{name} {number}" for name, number in machine["versions"].items())
     return {
         "machine": f"{machine['processor']}, {machine['cores']} cores, {machine['system']}. {versions}.",
-        "peers": _table(
+        "peers": table(
             ["Ours", "Decisions/s", "Observation", "Beside", "Decisions/s", "Observation", "Ratio", "Aim"],
             (_comparison(results, *each) for each in COMPARISONS),
         ),
-        "ways": _table(
+        "ways": table(
             ["Peer", "Way", "Decisions/s"],
             (
                 [PEER_NAMES[name], way, short(rate)]
@@ -53,14 +51,14 @@ def sections(results: Result) -> dict[str, str]:
                 for way, rate in peer.get("ways", {}).items()
             ),
         ),
-        "opponents": _table(
+        "opponents": table(
             ["Game", "Opponents", "Learner's decisions/s, 1,024 games", "One game"],
             (
                 [title, opponents, short(game["vector_opponents"]["rate"]), short(game["single_opponents"]["rate"])]
                 for title, game in games.items()
             ),
         ),
-        "scaling": _table(
+        "scaling": table(
             ["Game", "Games", "ns a decision", "ns to fill an observation", "Ratio", "Memory, MiB", "KiB a game"],
             (
                 [title, *_scaling(int(size), run)]
@@ -68,34 +66,19 @@ def sections(results: Result) -> dict[str, str]:
                 for size, run in game["scaling"].items()
             ),
         ),
-        "threads": _table(
+        "threads": table(
             ["Game", "1 thread, steps/s", "2 threads", "Ratio"],
             ([title, *_threads(*(run["rate"] for run in game["threads"]))] for title, game in games.items()),
         ),
-        "endurance": _table(
+        "endurance": table(
             ["Game", "Decisions", "Peak memory after a tenth of them, MiB", "After all"],
             ([title, *_endurance(game["endurance"])] for title, game in games.items()),
         ),
-        "start": _table(
+        "start": table(
             ["Game", "Importing gymnasium and numba", "First step", f"Against {opponents}", "The same, cold cache"],
             ([title, *_start(game)] for title, game in games.items()),
         ),
     }
-
-
-def rewrite(page: str, texts: dict[str, str]) -> str:
-    """Put each text between its `<!-- name -->` and `<!-- /name -->`."""
-    for name, text in texts.items():
-        start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
-        found = re.search(f"{start}.*?{end}", page, re.DOTALL)
-        if not found:
-            raise ValueError(f"the page lacks {start} and {end}")
-        page = f"{page[: found.start()]}{start}\n{text}\n{end}{page[found.end() :]}"
-    return page
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def _comparison(results: Result, game: str, api: str, peer: str, aim: float) -> list[str]:

@@ -22,7 +22,8 @@ def test_a_batchs_moves_are_picked_evenly_among_the_legal_ones():
 
 
 def test_the_pages_tables_are_those_of_its_json():
-    from benchmarks.speed.report import rewrite, sections
+    from benchmarks.pages import rewrite
+    from benchmarks.speed.report import sections
 
     page = (ROOT / "docs" / "benchmarks.md").read_text()
     assert rewrite(page, sections(json.loads((ROOT / "docs" / "benchmarks.json").read_text()))) == page
