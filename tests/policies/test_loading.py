@@ -1,0 +1,115 @@
+"""Names, files and users' own bots."""
+
+import hashlib
+import pickle
+from importlib.resources import files
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import ludogym
+from ludogym.envs.setup import make_setup
+from ludogym.policies.files import write_policy
+from ludogym.policies.network import NetworkPolicy
+
+RELEASED = {
+    "facestamp-learned-v1": "ce761ac57c791950845e4aec57b30bdb17f5648bb80e1ceef32d7b5b1f43e381",
+    "beffababbo-learned-v1": "bb9bfbaa800e6e11a2a5e86e72b09af965ad95dbfc375eeb406322642af9693b",
+}
+
+
+def small_network(game="facestamp", hidden=(21, 5)):
+    setup, random = make_setup(game), np.random.default_rng(0)
+    widths = [setup.layout.size, *hidden, setup.num_actions + 1]
+    layers = [
+        (random.normal(0, 0.3, (outputs, inputs)).astype("f"), random.normal(0, 0.3, outputs).astype("f"))
+        for inputs, outputs in pairwise(widths)
+    ]
+    return NetworkPolicy("small", setup, layers)
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_numbered_name_keeps_its_weights_and_says_how_it_was_made(name):
+    content = (files("ludogym.policies") / "weights" / f"{name}.safetensors").read_bytes()
+    assert hashlib.sha256(content).hexdigest() == RELEASED[name] and len(content) <= 2_000_000
+    game = name.partition("-")[0]
+    policy = ludogym.load_policy("learned", game=game)
+    assert policy.name == "learned-v1" and policy.training
+    for run in policy.training:
+        assert run["command"].startswith(f"ludogym train {game} ") and f"--seed {run['seed']}" in run["command"]
+        assert run["steps"] > 0
+
+
+def test_the_compiled_network_is_a_plain_perceptron():
+    policy, random = small_network(), np.random.default_rng(1)
+    seen = random.normal(size=(50, policy.setup.layout.size)) * (random.random((50, policy.setup.layout.size)) < 0.4)
+    expected = seen
+    for index, (weight, bias) in enumerate(policy.layers):
+        expected = (np.maximum(expected, 0) if index else expected) @ weight.T + bias
+    logits, values = policy.outputs(seen, np.ones((50, 47), bool))
+    assert np.column_stack([logits, values]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_network_samples_its_probabilities_unless_it_is_deterministic(tmp_path):
+    write_policy(path := tmp_path / "small.safetensors", small_network())
+    game = ludogym.new_game("facestamp", seed=1)
+    batch = np.tile(game.observation(), (20_000, 1)), np.tile(game.action_mask(), (20_000, 1)), np.arange(20_000)
+    policy = ludogym.load_policy(path)
+    chances = policy.evaluate(*batch[:2])[0][0]
+    assert chances.max() < 0.9
+    assert np.bincount(policy.act(*batch), minlength=47) / 20_000 == pytest.approx(chances, abs=0.012)
+    assert set(ludogym.load_policy(path, deterministic=True).act(*batch)) == {chances.argmax()}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("exprt", {}, "unknown bot 'exprt'; choose random, greedy, expert, search, learned, master"),
+        ("learned-v99", {}, "unknown bot"),
+        ("search:0", {}, "from 1 to 1,000,000"),
+        ("search:many", {}, "N in search:N"),
+        ("nowhere.safetensors", {}, "no such file"),
+        ("no_such_module:Bot", {}, "ModuleNotFoundError"),
+        ("math:pi", {}, "needs a method act"),
+        (7, {}, "needs a method act"),
+        ("learned", {"deck": {"red wink": 20}}, "does not fit this deck.*ludogym train facestamp --deck"),
+    ],
+)
+def test_a_bad_name_gets_its_cause(name, options, message):
+    with pytest.raises(ludogym.LudogymError, match=message):
+        ludogym.load_policy(name, game="facestamp", **options)
+
+
+def test_a_file_for_another_game_is_refused(tmp_path):
+    write_policy(path := tmp_path / "small.safetensors", small_network("beffababbo"))
+    with pytest.raises(ludogym.LudogymError, match="plays beffababbo, not facestamp"):
+        ludogym.load_policy(path, game="facestamp")
+
+
+def test_a_pickle_is_never_opened(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    (path := tmp_path / "trap.safetensors").write_bytes(pickle.dumps(Trap()))
+    with pytest.raises(ludogym.LudogymError, match="safetensors"):
+        ludogym.load_policy(path)
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize("attribute", ["Bot", "bot", "make"])
+def test_a_users_bot_may_be_a_class_an_object_or_a_function(attribute, tmp_path, monkeypatch):
+    source = (
+        "class Bot:\n    def act(self, seen, masks, seeds): return masks.argmax(1)\nbot = Bot()\nmake = lambda: bot"
+    )
+    (tmp_path / "first_legal.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    game = ludogym.new_game("beffababbo", seed=0)
+    assert ludogym.choose_action(f"first_legal:{attribute}", game) == game.legal_actions()[0]
+
+
+def test_search_says_why_it_cannot_act_on_an_observation():
+    game = ludogym.new_game("facestamp", seed=0)
+    with pytest.raises(ludogym.LudogymError, match="choose_action"):
+        ludogym.load_policy("search", game="facestamp").act([game.observation()], [game.action_mask()], [0])
