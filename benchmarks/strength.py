@@ -1,10 +1,15 @@
 """Measure the bots and rewrite the table of docs/strength.md: `python -m benchmarks.strength [WORD ...]`.
 
-Each cell is one `ludogym match`: a bot against copies of another. With words, only the rows that hold one are played.
+Each cell is one `ludogym match`: a bot against copies of another. With words, only the cells that hold one are played;
+`habits` picks the tables of stalling and thinking time.
 """
 
 import json
 import sys
+import time
+from itertools import product
+
+import numpy as np
 
 import ludogym
 from benchmarks.pages import DOCS, rewrite_page, table
@@ -17,10 +22,15 @@ MANY = 24_000
 # The bot, its opponents, and the games at each of TABLES. Search is slow, so it plays fewer games and tables.
 ROWS: list[tuple[str, str, tuple[int, ...]]] = [
     ("greedy", "random", (MANY,) * 7),
-    ("expert", "random", (MANY, MANY, MANY, MANY // 4, MANY, MANY, MANY)),
-    ("expert", "greedy", (MANY, MANY, MANY, 0, MANY, MANY, MANY)),
+    ("expert", "random", (MANY, MANY, MANY, MANY // 4, MANY // 4, MANY // 4, MANY)),
+    ("expert", "greedy", (MANY, MANY, MANY, 0, MANY // 4, MANY // 4, MANY // 4)),
     ("learned", "random", (MANY, MANY, MANY, MANY // 4, MANY // 4, MANY // 4, MANY // 4)),
-    ("learned", "expert", (MANY, MANY, MANY, 0, MANY, MANY, MANY)),
+    ("learned", "expert", (MANY, MANY, MANY, 0, MANY // 4, MANY // 2, MANY)),
+    ("search:48", "expert", (4000, 0, 0, 0, 0, 0, 1200)),
+    ("search:400", "expert", (0, 0, 0, 0, 0, 0, 840)),
+    ("search:1500", "expert", (1600, 0, 0, 0, 0, 0, 0)),
+    ("master:24", "learned", (0, 0, 0, 0, 0, 0, 6000)),
+    ("master:96", "learned", (20_000, 0, 9600, 0, 0, 0, 0)),
 ]
 
 
@@ -43,8 +53,33 @@ def cell(figure: dict[str, float] | None) -> str:
     return f"{100 * figure['wins']:.1f} ({100 * figure['low']:.1f} to {100 * figure['high']:.1f}){games}"
 
 
+def stalling() -> str:
+    def capped(bot: str, seats: int) -> str:
+        return f"{100 * ludogym.match('beffababbo', [bot] * seats, MANY // 12, SEED).capped_share:.1f}"
+
+    rows = [[f"all `{bot}`", *(capped(bot, seats) for seats in (1, 2, 3, 4))] for bot in ("expert", "learned")]
+    return table(["Matches that reach the cap, %", "1 player", "2", "3", "4"], rows)
+
+
+def thinking() -> str:
+    """Over the positions of three games, those in which the bot has a choice."""
+    rows = []
+    for name, bot in product(("facestamp", "beffababbo"), ("search", "master")):
+        policy, times = ludogym.load_policy(bot, game=name), []
+        for game in (ludogym.new_game(name, SEED + number) for number in range(3)):
+            while not game.is_over:
+                if game.current_player == 0 and len(game.legal_actions()) > 1:
+                    began = time.process_time()
+                    ludogym.choose_action(policy, game)
+                    times.append(1000 * (time.process_time() - began))
+                game.step(ludogym.choose_action("expert", game))
+        figures = (np.mean(times[1:]), np.percentile(times[1:], 90))  # The first may have loaded the compiled code.
+        rows.append([f"`{bot}`, {name}", f"{policy.tuning.simulations:,}", *(f"{figure:.0f}" for figure in figures)])
+    return table(["At its default", "Simulations", "Mean ms a move", "90th percentile"], rows)
+
+
 def main(words: list[str]) -> None:
-    figures = json.loads(FIGURES.read_text()) if words else {}
+    figures = json.loads(FIGURES.read_text()) if words and FIGURES.exists() else {}
     rows = [["chance", *(f"{100 / (seats if game == 'facestamp' else 4):.1f}" for game, seats in TABLES)]]
     for bot, other, counts in ROWS:
         label = f"`{bot}` against `{other}`"
@@ -56,7 +91,10 @@ def main(words: list[str]) -> None:
                 FIGURES.write_text(json.dumps(figures, indent=1) + "\n")
         rows.append([label, *(cell(figures.get(f"{bot} {other} {game} {seats}")) for game, seats in TABLES)])
     heads = [f"{'FaceStamp' if game == 'facestamp' else 'BeffaBabbo'}, {seats}" for game, seats in TABLES]
-    rewrite_page(DOCS / "strength.md", {"strength": table(["Wins, %", *heads], rows)})
+    texts = {"strength": table(["Wins, %", *heads], rows)}
+    if not words or "habits" in words:
+        texts |= {"stalling": stalling(), "thinking": thinking()}
+    rewrite_page(DOCS / "strength.md", texts)
 
 
 if __name__ == "__main__":

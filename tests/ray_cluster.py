@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 
 REPLY = "cluster:"
@@ -80,3 +81,14 @@ def _serve(cpus):
 
 if __name__ == "__main__":
     _serve(int(sys.argv[1]))
+
+
+def live_nodes(expected):
+    """Tasks are played again before the cluster's own table hears that their node died, so give it time."""
+    import ray
+
+    for _ in range(600):
+        if (alive := sum(node["Alive"] for node in ray.nodes())) == expected:
+            break
+        time.sleep(0.1)
+    return alive

@@ -64,13 +64,13 @@ def stage(state: State) -> int:
 
 @rule
 def estimate(state: State, kit: Kit, seat: int) -> float:
-    """At the start of a round: a softmax of the gifts won, flatter the more are left."""
-    spread, total, mine = 0.9 + 0.35 * math.sqrt(gifts_left(state)), 0.0, 0.0
+    """At the start of a round: a softmax of the gifts won, flatter the more are left. Fitted to self-play."""
+    spread, total, mine = 0.92 + 1.38 * math.sqrt(gifts_left(state)), 0.0, 0.0
     for character in range(CIRCLE):
         gifts = state.won[character] + (-0.15 * gifts_left(state) if is_dummy(state, character) else 0.0)
-        gifts += 0.3 * min(state.cards[character, GIFT], 2)
+        gifts += 0.25 * min(state.cards[character, GIFT], 2) + 0.07 * state.num_cards[character]
         for kind in range(kit.first_thief, kit.num_kinds):
-            gifts += 0.5 * state.cards[character, kind] * (kit.owner[kind] == character)
+            gifts += 0.43 * kit.value[kind] * state.cards[character, kind] * (kit.owner[kind] == character)
         odds = math.exp(gifts / spread)
         total += odds
         mine = odds if character == state.side[seat] else mine

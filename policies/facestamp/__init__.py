@@ -7,6 +7,6 @@ BOTS = ScriptedBots(
     greedy=expert.greedy,
     expert=expert.expert,
     suspect=outlook.suspect,
-    search=Tuning(3000, trust=10.0, margin=1.5),
-    master=Tuning(2000, depth=6, trust=0.3, margin=7.0),
+    search=Tuning(4000, trust=35.0, margin=1.0),
+    master=Tuning(3000, depth=2, trust=0.25, margin=8.0),
 )

@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import pytest
 from arena_bots import FAULTS, Faulty, First
-from ray_cluster import ray_cluster
+from ray_cluster import live_nodes, ray_cluster
 
 from ludogym import LudogymError
 from ludogym.arena import remote
@@ -109,7 +109,7 @@ class TestTwoNodes:
         killer.start()
         agree(match, "beffababbo", [Stuck(), "greedy"], [First(), "greedy"], games=400)
         killer.join()
-        assert sorted(node["Alive"] for node in ray.nodes()) == [False, True]
+        assert live_nodes(expected=1) == 1
         cluster.add_node()
 
     def test_a_fault_keeps_the_finished_games(self, cluster, tmp_path):

@@ -111,9 +111,17 @@ def test_a_wrong_batch_is_refused(name):
         ("beffababbo", "greedy", "random", 4, 1200, 0.45),
         ("beffababbo", "expert", "random", 4, 1200, 0.60),
         ("beffababbo", "expert", "random", 1, 600, 0.90),
-        ("beffababbo", "search:64", "expert", 4, 600, 0.25),
         ("beffababbo", "learned", "expert", 4, 1200, 0.28),
     ],
 )
 def test_the_bots_keep_their_strength(game, bot, other, players, games, floor):
     assert wins(game, bot, other, players, games).low > floor
+
+
+@pytest.mark.parametrize(("game", "players", "games"), [("facestamp", 2, 400), ("beffababbo", 4, 240)])
+def test_simulations_alone_find_good_moves_and_more_find_better(game, players, games):
+    """Beating the expert takes minutes to show, so benchmarks/strength.py does that. Here its opinion is ignored."""
+    few, many = (ludogym.load_policy(f"search:{count}", game=game) for count in (1, 150))
+    for bot in (few, many):
+        bot.tuning = bot.tuning._replace(trust=0.0, margin=1e6)
+    assert wins(game, many, few, players, games).low > 1 / players

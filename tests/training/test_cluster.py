@@ -10,7 +10,7 @@ import textwrap
 import time
 
 import pytest
-from ray_cluster import ray_cluster
+from ray_cluster import live_nodes, ray_cluster
 
 from ludogym import LudogymError, PolicyError, load_policy
 from ludogym.arena.cluster import connect
@@ -99,7 +99,7 @@ class TestTwoNodes:
         with pytest.raises(KeyboardInterrupt):
             train("facestamp", file.parent, progress=strike, ray=cluster.address, steps=10**9, **settings)
         end = Checkpoint.read(file)
-        assert len(players()) == 6 and sorted(node["Alive"] for node in ray.nodes()) == [False, True, True]
+        assert len(players()) == 6 and len(ray.nodes()) == 3 and live_nodes(expected=2) == 2
         steps = [point["steps"] for point in end.curve]
         assert steps == sorted(set(steps)) and steps[-1] == end.steps > saved[2] > saved[1] > saved[0]
         assert end.steps == 2 * 512 * end.updates and end.tensors["adam.layers.0.own.step"] == 2 * end.updates
