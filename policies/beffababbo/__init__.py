@@ -9,6 +9,6 @@ BOTS = ScriptedBots(
     suspect=outlook.suspect,
     stage=outlook.stage,
     estimate=outlook.estimate,
-    search=Tuning(2500, trust=0.3, margin=6.0),
+    search=Tuning(8000, trust=0.3, margin=6.0),
     master=Tuning(800, depth=12, trust=0.1, margin=4.0),
 )
