@@ -98,22 +98,16 @@ def fill(seconds: float, game: str, size: int = BATCH) -> Result:
     return {"rate": rate(loop, seconds)}
 
 
-def threads(seconds: float, game: str, count: int) -> Result:
-    """By the wall clock, with recorded moves: a caller's own picking is not ours to spread over threads."""
-    envs = gym.make_vec(GAMES[game].env_id, LARGE_BATCH, opponents=None, num_threads=count)
-    generator, (_, info), moves = np.random.default_rng(0), envs.reset(seed=0), []
-    for _ in range(SETTLING_STEPS // 4):
-        moves.append(pick_rows(info["action_mask"], generator.random(LARGE_BATCH)))
-        info = envs.step(moves[-1])[-1]
-    stepping = 0.0
-
-    def loop() -> int:
-        nonlocal stepping
-        envs.reset(seed=0)
-        start = time.perf_counter()
-        for actions in moves:
-            envs.step(actions)
-        stepping += time.perf_counter() - start
-        return len(moves) * LARGE_BATCH
-
-    return {"rate": rate(loop, seconds, lambda: stepping)}
+def threads(seconds: float, game: str) -> Result:
+    """By the wall clock, without the caller's picking. The two counts take turns, so both meet the same machine."""
+    batches = [gym.make_vec(GAMES[game].env_id, LARGE_BATCH, opponents=None, num_threads=count) for count in (1, 2)]
+    generator, infos = np.random.default_rng(0), [envs.reset(seed=0)[1] for envs in batches]
+    times: list[list[float]] = [[], []]
+    while sum(times[0]) < 2 * seconds:
+        for index, envs in enumerate(batches):
+            for _ in range(10):
+                actions = pick_rows(infos[index]["action_mask"], generator.random(LARGE_BATCH))
+                start = time.perf_counter()
+                infos[index] = envs.step(actions)[-1]
+                times[index].append(time.perf_counter() - start)
+    return {"rates": [{"rate": LARGE_BATCH / float(np.median(each))} for each in times]}

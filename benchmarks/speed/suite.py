@@ -54,7 +54,7 @@ class Suite:
         results: Result = {name: self._measure(f"ours:{name}", game=game) for name in OURS}
         for name in ("vector", "single"):
             results[f"{name}_opponents"] = self._measure(f"ours:{name}", game=game, opponents=self.opponents)
-        results["threads"] = [self._measure("ours:threads", 2, game=game, count=count) for count in (1, 2)]
+        results["threads"] = self._measure("ours:threads", 2, game=game)["rates"]
         results["scaling"] = {str(size): self._measure("resources:scaling", game=game, size=size) for size in SIZES}
         starts = [
             (
