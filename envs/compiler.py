@@ -93,6 +93,7 @@ def _reached(value: Any, seen: set[Any]) -> Iterator[str]:
             yield repr(value.__defaults__)
             yield from _code_reached(value.__code__, value.__globals__, seen)
     elif isinstance(definition := getattr(value, "_defn", None), FunctionType):  # An intrinsic.
+        yield from (repr(cell.cell_contents) for cell in definition.__closure__ or ())
         yield from _code_reached(definition.__code__, {}, seen)
     elif isinstance(value, EnumMeta):
         yield repr(dict(value.__members__))

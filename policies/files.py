@@ -14,7 +14,10 @@ from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup, load_setup
 from ludogym.envs.text_files import check_file, shown_path
-from ludogym.policies.network import MAX_LAYERS, MAX_WIDTH, Layers, NetworkPolicy
+from ludogym.policies.layers import MAX_WIDTH, Layers
+from ludogym.policies.lens import MAX_NOTE, Lens
+from ludogym.policies.network import MAX_LAYERS, NetworkPolicy
+from ludogym.policies.scripted import find_lens, lens_number
 
 FORMAT = "ludogym-policy"
 VERSION = 1
@@ -22,6 +25,7 @@ MAX_BYTES = 256 << 20
 MAX_HEADER = 16 << 20
 MAX_TENSORS = 10_000
 ARCHITECTURE = "relu-mlp"
+MOVE_ARCHITECTURE = "relu-move-mlp"
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -79,11 +83,17 @@ def layer_tensors(layers: Layers, prefix: str = "layers") -> dict[str, Array]:
     }
 
 
-def tensor_layers(tensors: dict[str, Array], setup: Setup, hidden: Any, prefix: str = "layers") -> Layers:
+def tensor_layers(
+    tensors: dict[str, Array], setup: Setup, hidden: Any, prefix: str = "layers", lens: Lens | None = None
+) -> Layers:
     """The layers of a network with these hidden widths, checked against the game."""
     if not isinstance(hidden, list) or len(hidden) >= MAX_LAYERS or any(type(width) is not int for width in hidden):
         raise LudogymError(f"its hidden layers must be at most {MAX_LAYERS - 1} widths, not {shown(hidden)}")
-    widths = [setup.layout.size, *hidden, setup.num_actions + 1]
+    if lens:
+        reach, outputs = np.full(lens.position_notes + lens.move_notes, MAX_NOTE), 2
+    else:
+        reach, outputs = np.abs(setup.layout.bounds(setup.layout.size)).max(axis=0), setup.num_actions + 1
+    widths = [len(reach), *hidden, outputs]
     if not all(1 <= width <= MAX_WIDTH for width in widths):
         raise LudogymError(f"each layer must be 1 to {MAX_WIDTH} wide, not {shown(widths)}")
 
@@ -99,13 +109,12 @@ def tensor_layers(tensors: dict[str, Array], setup: Setup, hidden: Any, prefix: 
         (checked(f"{prefix}.{index}.weight", outputs, widths[index]), checked(f"{prefix}.{index}.bias", outputs))
         for index, outputs in enumerate(widths[1:])
     ]
-    _check_overflow(layers, setup)
+    _check_overflow(layers, reach.astype(np.float64))
     return layers
 
 
-def _check_overflow(layers: Layers, setup: Setup) -> None:
-    """Finite weights can still give infinite logits. This bounds each unit over all observations."""
-    reach = np.abs(setup.layout.bounds(setup.layout.size)).max(axis=0).astype(np.float64)
+def _check_overflow(layers: Layers, reach: Array) -> None:
+    """Finite weights can still give infinite logits. This bounds each unit, from the largest size of each input."""
     for weight, bias in layers:
         reach = (np.abs(weight) * reach).sum(axis=1) + np.abs(bias)
         if reach.max() > np.finfo(np.float32).max / 8:  # Room to subtract two logits, or to scale a value.
@@ -114,13 +123,16 @@ def _check_overflow(layers: Layers, setup: Setup) -> None:
 
 def write_policy(path: Path, policy: NetworkPolicy) -> None:
     setup = policy.setup
+    architecture = {"type": ARCHITECTURE, "hidden": [len(bias) for _, bias in policy.layers[:-1]]}
+    if policy.lens:
+        architecture |= {"type": MOVE_ARCHITECTURE, "lens": lens_number(setup.game, policy.lens)}
     description = {
         "format": FORMAT,
         "version": VERSION,
         "game": setup.game,
         "options": setup.options,
         "observation_version": setup.spec.observation_version,
-        "architecture": {"type": ARCHITECTURE, "hidden": [len(bias) for _, bias in policy.layers[:-1]]},
+        "architecture": architecture,
         "training": policy.training,
     }
     write_tensors(path, layer_tensors(policy.layers), description)
@@ -134,11 +146,14 @@ def read_policy(path: Path, name: str | None = None, deterministic: bool = False
         if type(found) is not int or found != wanted:
             raise LudogymError(f"it reads observations of version {shown(found)}, and the game gives version {wanted}")
         architecture, training = description.get("architecture"), description.get("training")
-        if not isinstance(architecture, dict) or architecture.get("type") != ARCHITECTURE:
-            raise LudogymError(f"its architecture must be of type '{ARCHITECTURE}', not {shown(architecture)}")
+        if not isinstance(architecture, dict) or architecture.get("type") not in (ARCHITECTURE, MOVE_ARCHITECTURE):
+            raise LudogymError(
+                f"its architecture must be of type '{ARCHITECTURE}' or '{MOVE_ARCHITECTURE}', not {shown(architecture)}"
+            )
+        lens = find_lens(setup.game, architecture.get("lens")) if architecture["type"] == MOVE_ARCHITECTURE else None
         if not isinstance(training, list):
             raise LudogymError(f"its training history must be a list, not {shown(training)}")
-        layers = tensor_layers(tensors, setup, architecture.get("hidden"))
+        layers = tensor_layers(tensors, setup, architecture.get("hidden"), lens=lens)
     except LudogymError as error:
         raise LudogymError(f"cannot load the policy {shown_path(path)}: {error}") from None
-    return NetworkPolicy(name or str(path), setup, layers, deterministic, training)
+    return NetworkPolicy(name or str(path), setup, layers, deterministic, training, lens)

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ludogym.envs.compiler import rule, stub
+from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.kernels import Kernels
 from ludogym.envs.record import Array
 from ludogym.envs.registry import find_game, resolve
 from ludogym.envs.setup import Setup
 from ludogym.envs.table import MAX_ACTIONS, fill
 from ludogym.envs.threads import run_sliced
+from ludogym.envs.words import listing
 from ludogym.policies.base import BuiltInPolicy, pick_best
+from ludogym.policies.lens import Lens
 from ludogym.policies.stack import stack_floats
 
 Script = Callable[[Any, Array, Array, int, Array], None]
@@ -68,11 +71,29 @@ class ScriptedBots:
     estimate: Callable[[Any, Any, int], float] = even_chances
     search: Tuning = Tuning()  # noqa: RUF009
     master: Tuning = Tuning(trust=0.5, margin=4.0)  # noqa: RUF009
+    # For networks that score moves. Policy files and training name a lens by its number, from 1.
+    lenses: tuple[Lens, ...] = ()
 
 
 def scripted_bots(game: str) -> ScriptedBots | None:
     reference = find_game(game).bots
     return None if reference is None else resolve(reference)
+
+
+def lenses(game: str) -> tuple[Lens, ...]:
+    return (scripted_bots(game) or ScriptedBots()).lenses
+
+
+def find_lens(game: str, number: Any) -> Lens:
+    known = lenses(game)
+    if type(number) is not int or not 1 <= number <= len(known):
+        choices = listing([str(each + 1) for each in range(len(known))]) or "none"
+        raise LudogymError(f"{game} has no lens {shown(number)}; this release gives it {choices}")
+    return known[number - 1]
+
+
+def lens_number(game: str, lens: Lens | None) -> int:
+    return lenses(game).index(lens) + 1 if lens else 0
 
 
 def follow_script(

@@ -23,7 +23,9 @@ from ludogym.envs.setup import Setup
 from ludogym.envs.table import MAX_ACTIONS, Status, derive, fill
 from ludogym.envs.threads import run_sliced
 from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
-from ludogym.policies.network import MAX_WIDTH, NetworkPolicy, forward, only_action
+from ludogym.policies.layers import MAX_WIDTH
+from ludogym.policies.lens import Lens
+from ludogym.policies.network import NetworkPolicy, only_action, think, thinking, win_chance
 from ludogym.policies.scripted import ScriptedBots, script, scripted_bots
 from ludogym.policies.stack import stack_floats, stack_ints
 
@@ -79,7 +81,7 @@ def expert_plays_on(
 
 @rule
 def network_opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
-    forward(guide, seen, scores)
+    think(guide, kit, seen, mask, scores)
 
 
 @rule
@@ -91,11 +93,11 @@ def network_plays_on(
     while state.status == Status.ASKING:
         look(state, kit, state.player + 0, seen, mask)
         if depth <= 0 and state.player == seat:
-            forward(guide, seen, out)
-            return (out[kit.pass_action + 1] * (state.num_sides - 1) + 1) / state.num_sides
+            think(guide, kit, seen, mask, out)
+            return win_chance(out[len(mask)], state.num_sides)
         action = only_action(mask)
         if action < 0:
-            forward(guide, seen, out)
+            think(guide, kit, seen, mask, out)
             action = pick_by_softmax(out, mask, derive(state.seed, depth & 0xFFFF))
         step(state, kit, action)
         depth -= 1
@@ -153,7 +155,7 @@ def search_rows(
 
 
 @cache
-def _kernel(kernels: Kernels, bots: ScriptedBots, by_network: bool) -> Callable[..., None]:
+def _kernel(kernels: Kernels, bots: ScriptedBots, by_network: bool, lens: Lens | None) -> Callable[..., None]:
     bindings = {
         script: bots.expert,
         suspect: bots.suspect,
@@ -161,6 +163,7 @@ def _kernel(kernels: Kernels, bots: ScriptedBots, by_network: bool) -> Callable[
         estimate: bots.estimate,
         opinion: network_opinion if by_network else expert_opinion,
         play_on: network_plays_on if by_network else expert_plays_on,
+        **thinking(lens),
     }
     return kernels.compile(search_rows, bindings)
 
@@ -182,7 +185,7 @@ class SearchBot(BuiltInPolicy):
     def act_on_views(self, views: Views, seeds: Array) -> Array:
         self.check(setup := views.setups[0])
         observations, masks, seeds = self._checked(views.observations.copy(), views.masks.copy(), seeds)
-        kernel = _kernel(setup.kernels, self.bots, self.guide is not None)
+        kernel = _kernel(setup.kernels, self.bots, self.guide is not None, self.guide.lens if self.guide else None)
         guide, actions = self.guide.network if self.guide else 0, np.empty(len(views), np.int64)
         rows = max(SIMULATIONS_A_CALL // self.tuning.simulations, 1)
         for start in range(0, len(views), rows):

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from numba import types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from ludogym.envs.record import Record
 
 
 def _on_stack(dtype: Any) -> Any:
@@ -25,6 +27,22 @@ def _on_stack(dtype: Any) -> Any:
         return array_type(length), generate
 
     return intrinsic(prefer_literal=True)(allocate)
+
+
+def stack_record(declaration: type[Record]) -> Any:
+    """A function for compiled code that gives one zeroed record, which lasts until the calling function returns."""
+    record_type = from_dtype(declaration.dtype())
+
+    def allocate(typing_context: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            data = cgutils.alloca_once(builder, context.get_data_type(record_type))
+            data.align = 64
+            cgutils.memset(builder, data, cgutils.intp_t(record_type.size), 0)
+            return data
+
+        return record_type(), generate
+
+    return intrinsic(allocate)
 
 
 # Each takes a constant length, and gives an uninitialised array that lasts until the calling function returns.

@@ -31,8 +31,9 @@ class Checkpoint:
     tensors: dict[str, Array] = field(default_factory=dict)  # network.*, adam.*, average.* and snapshot.N.*
 
     def policy(self, prefix: str = "average", name: str = "trained") -> NetworkPolicy:
-        layers = tensor_layers(self.tensors, self.plan.setup, list(self.plan.config.hidden), prefix)
-        return NetworkPolicy(name, self.plan.setup, layers, training=self.training)
+        plan = self.plan
+        layers = tensor_layers(self.tensors, plan.setup, list(plan.config.hidden), prefix, plan.lens)
+        return NetworkPolicy(name, plan.setup, layers, training=self.training, lens=plan.lens)
 
     def write(self, path: Path) -> None:
         plan = {"game": self.plan.game, "options": self.plan.options, "settings": self.plan.config.to_dict()}

@@ -56,6 +56,7 @@ class TrainConfig:
         "auto", str, "'auto' takes bfloat16 where it is fast", choices=("auto", "float32", "bfloat16"), resumable=True
     )
     threads: int | None = setting(None, int, "torch's threads (default: the cores, up to 8)", 1, 256, resumable=True)
+    lens: int = setting(0, int, "1 reads notes on each move, and learns far sooner; 0 the observation", 0, 999)
 
     def __post_init__(self) -> None:
         for spec in fields(self):

@@ -18,7 +18,8 @@ from ludogym.policies.files import layer_tensors
 from ludogym.policies.network import NetworkPolicy
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.league import League, Member
-from ludogym.training.model import Network, to_array
+from ludogym.training.model import Network, Trainable, to_array
+from ludogym.training.move_network import MoveNetwork
 from ludogym.training.ppo import SelfPlayPPO
 from ludogym.training.vec_env import SB3VecEnv
 
@@ -48,7 +49,11 @@ class Learner:
         torch.set_num_threads(config.threads or min(default_threads(), MAX_THREADS))
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(config.seed)
-            self.network = Network(tables, config.hidden, config.share_weights)
+            self.network: Trainable = (
+                MoveNetwork(tables, config.hidden, lens)
+                if (lens := self.plan.lens)
+                else Network(tables, config.hidden, config.share_weights)
+            )
 
         # The step count is part of the seed, so a resumed run does not replay the games that it began with.
         deals, draws = spread_seeds(config.seed, 2, TRAINING_STREAM, start.steps, rank).tolist()
@@ -95,7 +100,8 @@ class Learner:
         self.pool_scores()
         if self.steps // config.snapshot_steps > before // config.snapshot_steps:
             name = f"step {self.steps}"
-            self.league.add_snapshot(Member(name, NetworkPolicy(name, self.plan.setup, self.average)))
+            snapshot = NetworkPolicy(name, self.plan.setup, self.average, lens=self.plan.lens)
+            self.league.add_snapshot(Member(name, snapshot))
         self.timings["time/games"] += collected - began
         self.timings["time/gradients"] += time.perf_counter() - collected
 

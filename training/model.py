@@ -14,11 +14,12 @@ from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.contract import Likeness
 from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup
-from ludogym.policies.network import Layers
+from ludogym.policies.layers import Layers
 from ludogym.policies.scripted import ScriptedPolicy
 from ludogym.training.tying import TiedLinear, hidden_places
 
 MASKED = 1e9
+PADDING = 64  # torch builds a new bfloat16 routine for each batch size that it meets.
 LEAST_SPREAD = 0.3  # Inputs that hardly vary in random play are not blown up.
 
 
@@ -42,19 +43,47 @@ def find_likeness(setup: Setup, traits: Array) -> Likeness:
     )
 
 
-def sample_observations(setups: Sequence[Setup]) -> Array:
-    """Observations from random play: always the same ones."""
+def sample_decisions(setups: Sequence[Setup]) -> tuple[Array, Array]:
+    """Observations and masks from random play: always the same ones."""
     batch, bot, seen = Batch(setups, 240), ScriptedPolicy("random", setups[0]), []
     batch.deal(spread_seeds(0, batch.size))
     for _ in range(150):
         observations, masks, seeds = batch.look()
-        seen.append(observations)
+        seen.append((observations, masks))
         batch.play(bot.act(observations, masks, seeds))
         batch.deal(None, np.flatnonzero(batch.over()))
-    return np.vstack(seen)
+    observations, masks = map(np.vstack, zip(*seen, strict=True))
+    return observations, masks
 
 
-class Network(nn.Module):
+def sample_observations(setups: Sequence[Setup]) -> Array:
+    return sample_decisions(setups)[0]
+
+
+class Trainable(nn.Module):
+    """A network whose parameters fold into the layers of a policy file.
+
+    `forward(observations, layers, masks)` gives the logits, and a value for each row or for each of its actions. While
+    the weights stand still, pass `ready()` as `layers` to save folding them again.
+    """
+
+    compute_dtype = torch.float32
+
+    def folded(self) -> list[tuple[Tensor, Tensor]]:
+        raise NotImplementedError
+
+    def start_from(self, layers: Layers) -> None:
+        """Take weights for which `folded` gives these layers."""
+        raise NotImplementedError
+
+    def export(self) -> Layers:
+        return [(to_array(weight), to_array(bias)) for weight, bias in self.folded()]
+
+    def ready(self) -> list[tuple[Tensor, Tensor]]:
+        return [(weight.to(self.compute_dtype), bias.to(self.compute_dtype)) for weight, bias in self.folded()]
+
+
+class Network(Trainable):
     """A perceptron that also reads and scores cards by their traits, with weights tied across things that are alike.
 
     All that, and the standardising of the inputs, is linear. `folded` multiplies it out into plain layers, so it
@@ -85,7 +114,6 @@ class Network(nn.Module):
             for index, (inputs, outputs) in enumerate(pairwise(places))
         )
         self.num_outputs = setup.num_actions + 1
-        self.compute_dtype = torch.float32
 
     def folded(self) -> list[tuple[Tensor, Tensor]]:
         (weight, bias), *middle, last = (layer.weights() for layer in self.layers)
@@ -98,11 +126,7 @@ class Network(nn.Module):
         kinds = len(self.traits)
         return torch.cat([rows[:kinds] + self.traits @ rows[self.num_outputs :], rows[kinds : self.num_outputs]])
 
-    def export(self) -> Layers:
-        return [(to_array(weight), to_array(bias)) for weight, bias in self.folded()]
-
     def start_from(self, layers: Layers) -> None:
-        """Take weights for which `folded` gives these layers."""
         for index, (layer, saved) in enumerate(zip(self.layers, layers, strict=True)):
             weight, bias = (torch.tensor(tensor, device=self.mean.device) for tensor in saved)
             if index == 0:
@@ -110,11 +134,7 @@ class Network(nn.Module):
             rows, columns = np.subtract(layer.own.shape, weight.shape).tolist()
             layer.assign(functional.pad(weight, (0, columns, 0, rows)), functional.pad(bias, (0, rows)))
 
-    def ready(self) -> list[tuple[Tensor, Tensor]]:
-        return [(weight.to(self.compute_dtype), bias.to(self.compute_dtype)) for weight, bias in self.folded()]
-
-    def forward(self, observations: Tensor, layers: list[tuple[Tensor, Tensor]] | None = None) -> tuple[Tensor, Tensor]:
-        """Logits and values. While the weights stand still, pass `ready()` to save folding them again."""
+    def forward(self, observations: Tensor, layers: Any = None, masks: Any = None) -> tuple[Tensor, Tensor]:
         *hidden, last = layers or self.ready()
         activations = observations.to(self.compute_dtype)
         for layer in hidden:
@@ -136,7 +156,7 @@ def masked_softmax(logits: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
 class TablePolicy(MaskableActorCriticPolicy):
     """SB3's face of the network. It builds no torch distribution: they are slow, and reject confident policies."""
 
-    def __init__(self, *arguments: Any, network: Network, **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, network: Trainable, **keywords: Any) -> None:
         self._parts = [network]  # A module cannot be an attribute before Module.__init__.
         super().__init__(*arguments, **keywords)
 
@@ -149,6 +169,8 @@ class TablePolicy(MaskableActorCriticPolicy):
         self._parts = [wrapper]
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = self._parts[0](obs)
+        logits, values = self._parts[0](obs, None, action_masks)
+        if values.ndim > 1:
+            values = values.gather(1, actions[:, None])[:, 0]
         probabilities, logs = masked_softmax(logits, action_masks)
         return values, logs.gather(1, actions[:, None])[:, 0], -(probabilities * logs).sum(1)

@@ -8,9 +8,10 @@ from typing import Any
 
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.setup import Setup, game_spec, load_setup, make_setup
+from ludogym.policies.lens import Lens
 from ludogym.policies.loading import SUFFIX, imports_code, load_policies
 from ludogym.policies.network import NetworkPolicy
-from ludogym.policies.scripted import scripted_bots
+from ludogym.policies.scripted import find_lens, scripted_bots
 from ludogym.training.config import TrainConfig
 
 
@@ -23,6 +24,8 @@ class Plan:
     @classmethod
     def make(cls, game: str, options: dict[str, Any], config: TrainConfig) -> "Plan":
         setup = make_setup(game, **options)
+        if config.lens:
+            find_lens(setup.game, config.lens)
         plain = {
             name: setup.options[name] if name in ("deck", "characters") else value for name, value in options.items()
         }
@@ -43,6 +46,10 @@ class Plan:
             except LudogymError:
                 continue
         return tables or [self.setup]
+
+    @property
+    def lens(self) -> Lens | None:
+        return find_lens(self.game, self.config.lens) if self.config.lens else None
 
     @property
     def scripted(self) -> tuple[str, ...]:

@@ -14,10 +14,8 @@ from ludogym.envs.record import Array
 from ludogym.training.buffer import SeatBuffer
 from ludogym.training.config import TrainConfig
 from ludogym.training.league import League
-from ludogym.training.model import Network, TablePolicy, masked_softmax
+from ludogym.training.model import PADDING, TablePolicy, Trainable, masked_softmax
 from ludogym.training.vec_env import SB3VecEnv
-
-PADDING = 64  # torch builds a new bfloat16 routine for each batch size that it meets.
 
 
 def choose_dtype(precision: str, device: Any) -> Any:
@@ -33,7 +31,7 @@ class SelfPlayPPO(MaskablePPO):
 
     policy: TablePolicy
 
-    def __init__(self, config: TrainConfig, env: SB3VecEnv, network: Network, league: League, random: Any) -> None:
+    def __init__(self, config: TrainConfig, env: SB3VecEnv, network: Trainable, league: League, random: Any) -> None:
         if config.device == "cuda" and not torch.cuda.is_available():
             raise LudogymError("device is 'cuda', but this torch finds no GPU")
         super().__init__(
@@ -108,9 +106,11 @@ class SelfPlayPPO(MaskablePPO):
         padded = np.concatenate([rows, np.zeros(-count % PADDING, np.int64)])
         observations = torch.from_numpy(self._seen).to(self.device, network.compute_dtype)
         observations = observations.index_select(0, torch.as_tensor(padded, device=self.device))
-        masks = torch.as_tensor(self.tables.action_masks()[rows], device=self.device)
-        logits, values = network(observations, layers)
-        probabilities, logs = masked_softmax(logits[:count], masks)
+        masks = torch.as_tensor(self.tables.action_masks()[padded], device=self.device)
+        logits, values, masks = (part[:count] for part in (*network(observations, layers, masks), masks))
+        probabilities, logs = masked_softmax(logits, masks)
+        if values.ndim > 1:
+            values = (probabilities * values).sum(1)
         totals = probabilities.cumsum(1)
         draws = torch.as_tensor(1 - self.random.random((count, 1), np.float32), device=self.device)
         chosen = torch.searchsorted(totals, draws * totals[:, -1:])
@@ -120,5 +120,5 @@ class SelfPlayPPO(MaskablePPO):
         if teacher is not None:
             chosen = torch.as_tensor(choose(teacher, self.tables.native.batch, rows), device=self.device)[:, None]
         actions, logs, values = (part.cpu().numpy() for part in (chosen[:, 0], logs.gather(1, chosen)[:, 0], values))
-        self.buffer.add(rows, self.tables.players[rows], observations[:count], masks, actions, logs, values[:count])
+        self.buffer.add(rows, self.tables.players[rows], observations[:count], masks, actions, logs, values)
         return actions

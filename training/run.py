@@ -18,6 +18,7 @@ from ludogym.envs.batch import spread_seeds
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.policies.files import layer_tensors
 from ludogym.policies.loading import imports_code, load_policies
+from ludogym.policies.scripted import lens_number
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import TrainConfig
 from ludogym.training.folder import EVALUATION, RunFolder, choose_folder
@@ -151,7 +152,10 @@ def _fresh(plan: Plan, given: Mapping[str, Any]) -> Checkpoint:
         raise LudogymError(
             f"hidden is {list(plan.config.hidden)}, but the init policy has {list(hidden)}: leave it out"
         )
-    plan = replace(plan, config=replace(plan.config, hidden=hidden))
+    lens = lens_number(plan.game, policy.lens)
+    if "lens" in given and plan.config.lens != lens:
+        raise LudogymError(f"lens is {plan.config.lens}, but the init policy has {lens}: leave it out")
+    plan = replace(plan, config=replace(plan.config, hidden=hidden, lens=lens))
     return Checkpoint(plan, training=policy.training, tensors=layer_tensors(policy.layers, "average"))
 
 

@@ -1,6 +1,6 @@
 """BeffaBabbo's scripted bots."""
 
-from ludogym.policies.beffababbo import expert, greedy, outlook
+from ludogym.policies.beffababbo import expert, greedy, lens, outlook
 from ludogym.policies.scripted import ScriptedBots, Tuning
 
 BOTS = ScriptedBots(
@@ -9,6 +9,7 @@ BOTS = ScriptedBots(
     suspect=outlook.suspect,
     stage=outlook.stage,
     estimate=outlook.estimate,
+    lenses=(lens.LENS,),
     search=Tuning(8000, trust=0.3, margin=6.0),
     master=Tuning(800, depth=12, trust=0.1, margin=4.0),
 )

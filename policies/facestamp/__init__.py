@@ -1,12 +1,13 @@
 """FaceStamp's scripted bots."""
 
-from ludogym.policies.facestamp import expert, outlook
+from ludogym.policies.facestamp import expert, lens, outlook
 from ludogym.policies.scripted import ScriptedBots, Tuning
 
 BOTS = ScriptedBots(
     greedy=expert.greedy,
     expert=expert.expert,
     suspect=outlook.suspect,
+    lenses=(lens.LENS,),
     search=Tuning(4000, trust=35.0, margin=1.0),
     master=Tuning(3000, depth=2, trust=0.25, margin=8.0),
 )

@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 from ludogym.envs.compiler import rule
 from ludogym.envs.facestamp.cards import Type
-from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, fits, matched_features
+from ludogym.envs.facestamp.rules import fits
 from ludogym.envs.facestamp.state import COPY, HAND, MAX_KINDS, NUM_FEATURES, Kit, Phase
 from ludogym.envs.record import Array
 from ludogym.envs.table import MAX_SEATS, count_bits
+from ludogym.policies.facestamp.reading import (
+    features_stamped,
+    list_hand,
+    marks_wanted,
+    missing,
+    stamps_needed,
+    top_card,
+)
 from ludogym.policies.stack import stack_floats, stack_ints
 
 WIN = 20.0
@@ -33,42 +41,6 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = Weights()
-
-
-@rule
-def missing(kit: Kit, seen: Array, places: int, feature: int) -> float:
-    return seen[kit.layout.missing + places * NUM_FEATURES + feature]
-
-
-@rule
-def stamps_needed(kit: Kit, seen: Array, places: int) -> float:
-    needed = 0.0
-    for feature in range(NUM_FEATURES):
-        needed += missing(kit, seen, places, feature)
-    return needed
-
-
-@rule
-def marks_wanted(kit: Kit, seen: Array, places: int, stamped: int) -> int:
-    """The marks that would still stamp for a seat, once it has the features in `stamped`."""
-    marks = 0
-    for feature in range(NUM_FEATURES):
-        if missing(kit, seen, places, feature) > (stamped >> feature) & 1:
-            marks |= IN_EVERY_COLOUR << feature
-    return marks
-
-
-@rule
-def top_card(kit: Kit, seen: Array) -> int:
-    top = 0
-    for kind in range(kit.num_kinds):
-        top = kind if seen[kit.layout.top_card + kind] else top
-    return top
-
-
-@rule
-def features_stamped(kit: Kit, seen: Array, card: int, top: int) -> int:
-    return matched_features(kit, card, top) & marks_wanted(kit, seen, 0, 0)
 
 
 @rule
@@ -169,11 +141,8 @@ def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scor
         for feature in range(NUM_FEATURES):
             scores[kit.num_kinds + feature] = wink_worth(weights, kit, seen, feature)
     elif seen[kit.layout.phase + Phase.PLAY]:
-        hand, chances, cards = stack_ints(HAND), stack_floats(MAX_KINDS), 0
-        for kind in range(kit.num_kinds):
-            for copy in range(HAND if seen[kit.layout.hand + kind] else 0):
-                if cards < HAND and seen[kit.layout.hand + kind] > copy * COPY:
-                    hand[cards], cards = kind, cards + 1
+        hand, chances = stack_ints(HAND), stack_floats(MAX_KINDS)
+        cards = list_hand(kit, seen, hand)
         guess_next_hand(weights, kit, seen, chances)
         top = top_card(kit, seen)
         for card in hand[:cards]:
