@@ -228,7 +228,7 @@ def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, 
     at = note(out, at, (effect(outlook, type, value, owner, target), later))
     # A defence: whether one stands already, and whether the parcel to turn is known to be what it stops.
     needed = known = 0.0
-    if (type == EXPERT or type == POLICE) and phase != Phase.PLACE:
+    if EXPERT <= type <= POLICE and phase != Phase.PLACE:
         zone = SAFE if phase == Phase.DEFEND_SAFE else OPEN
         threat = Type.BOMB.value if type == EXPERT else Type.THIEF.value
         needed = 1.0 * (standing(kit, seen, zone, ME, type - EXPERT) == 0)

@@ -89,7 +89,7 @@ def use_policy(policy, path):
 
 
 def policies(path, rng):
-    samples = [write_small_policy(path, game).read_bytes() for game in GAMES]
+    samples = [write_small_policy(path, game, lens).read_bytes() for game in GAMES for lens in (0, 1)]
     while True:
         path.write_bytes(damaged_tensors(rng.choice(samples), rng))
         yield partial(read_policy, path), partial(use_policy, path=path)
@@ -101,7 +101,7 @@ def checkpoints(path, rng):
         checkpoint.write(path)
         use_policy(checkpoint.policy(), path)
 
-    samples = [write_checkpoint(path, game).read_bytes() for game in GAMES]
+    samples = [write_checkpoint(path, game, lens).read_bytes() for game in GAMES for lens in (0, 1)]
     while True:
         path.write_bytes(damaged_tensors(rng.choice(samples), rng))
         yield partial(Checkpoint.read, path), use

@@ -7,6 +7,7 @@ import numpy as np
 from ludogym.envs.setup import make_setup
 from ludogym.policies.files import layer_tensors, write_policy
 from ludogym.policies.network import NetworkPolicy
+from ludogym.policies.scripted import find_lens
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import TrainConfig
 from ludogym.training.plan import Plan
@@ -20,6 +21,7 @@ share_weights = true
 hidden = [64, 32]
 opponents = ["greedy", "expert"]
 device = "cpu"
+lens = 1
 
 [game]
 characters = ["Santa", "Bunny"]
@@ -29,21 +31,22 @@ deck = "deck.csv"
 """
 
 
-def small_layers(setup):
-    rng, shapes = np.random.default_rng(0), [(HIDDEN, setup.layout.size), (setup.num_actions + 1, HIDDEN)]
+def small_layers(setup, lens):
+    inputs, outputs = (lens.position_notes + lens.move_notes, 2) if lens else (setup.layout.size, setup.num_actions + 1)
+    rng, shapes = np.random.default_rng(0), [(HIDDEN, inputs), (outputs, HIDDEN)]
     return [(rng.standard_normal(shape, np.float32), np.zeros(shape[0], np.float32)) for shape in shapes]
 
 
-def write_small_policy(path, game, **options):
-    setup = make_setup(game, **options)
-    write_policy(path, NetworkPolicy("small", setup, small_layers(setup), training=[{"steps": 1}]))
+def write_small_policy(path, game, lens=0, **options):
+    setup, lens = make_setup(game, **options), find_lens(game, lens) if lens else None
+    write_policy(path, NetworkPolicy("small", setup, small_layers(setup, lens), training=[{"steps": 1}], lens=lens))
     return path
 
 
-def write_checkpoint(path, game):
-    plan = Plan.make(game, {"num_players": 3}, TrainConfig(hidden=(HIDDEN,)))
+def write_checkpoint(path, game, lens):
+    plan = Plan.make(game, {"num_players": 3}, TrainConfig(hidden=(HIDDEN,), lens=lens))
     pool, curve = [{"name": "greedy", "score": 0.1}], [{"steps": 64, "eval/greedy": 0.4}]
-    tensors = layer_tensors(small_layers(plan.setup), "average")
+    tensors = layer_tensors(small_layers(plan.setup, plan.lens), "average")
     Checkpoint(plan, 64, 1.5, 1, pool, [plan.describe(64)], curve, tensors).write(path)
     return path
 

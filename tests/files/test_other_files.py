@@ -83,6 +83,23 @@ def test_a_tensor_that_numpy_cannot_hold_is_refused(policy):
         files.read_policy(policy)
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"lens": 2}, "facestamp has no lens 2"),
+        ({"lens": None}, "facestamp has no lens None"),
+        ({"type": "relu-mlp"}, "layers.0.weight"),
+    ],
+)
+def test_a_policy_must_name_the_lens_that_its_weights_fit(tmp_path, change, message):
+    policy = write_small_policy(tmp_path / "small.safetensors", "facestamp", lens=1)
+    header, description, data = split_tensors(policy.read_bytes())
+    description["architecture"] |= change
+    policy.write_bytes(join_tensors(header, description, data))
+    with pytest.raises(LudogymError, match=message):
+        files.read_policy(policy)
+
+
 def test_finite_weights_that_could_overflow_are_refused(policy):
     header, description, data = split_tensors(policy.read_bytes())
     policy.write_bytes(join_tensors(header, description, (np.frombuffer(data, np.float32) * 1e20).tobytes()))

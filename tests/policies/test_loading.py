@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import ludogym
+from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.setup import make_setup
 from ludogym.policies.files import write_policy
 from ludogym.policies.network import NetworkPolicy
@@ -16,6 +17,10 @@ from ludogym.policies.network import NetworkPolicy
 RELEASED = {
     "facestamp-learned-v1": "ce761ac57c791950845e4aec57b30bdb17f5648bb80e1ceef32d7b5b1f43e381",
     "beffababbo-learned-v1": "bb9bfbaa800e6e11a2a5e86e72b09af965ad95dbfc375eeb406322642af9693b",
+}
+MOVES = {
+    "facestamp-learned-v1": "cb54e868390e978d",
+    "beffababbo-learned-v1": "d9f2709f8d7dae3a",
 }
 
 
@@ -33,12 +38,26 @@ def small_network(game="facestamp", hidden=(21, 5)):
 def test_a_numbered_name_keeps_its_weights_and_says_how_it_was_made(name):
     content = (files("ludogym.policies") / "weights" / f"{name}.safetensors").read_bytes()
     assert hashlib.sha256(content).hexdigest() == RELEASED[name] and len(content) <= 2_000_000
-    game = name.partition("-")[0]
-    policy = ludogym.load_policy("learned", game=game)
-    assert policy.name == "learned-v1" and policy.training
+    game, _, number = name.partition("-")
+    policy = ludogym.load_policy(number, game=game)
+    assert policy.name == number and policy.training
     for run in policy.training:
         assert run["command"].startswith(f"ludogym train {game} ") and f"--seed {run['seed']}" in run["command"]
         assert run["steps"] > 0
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_numbered_name_keeps_its_moves(name):
+    """So must the arithmetic, and the lens that the weights read."""
+    game, _, number = name.partition("-")
+    policy, digest = ludogym.load_policy(number, game=game), hashlib.sha256()
+    batch = Batch([make_setup(game, num_players=players) for players in (2, 3, 4)], 48)
+    batch.deal(spread_seeds(0, batch.size))
+    for _ in range(300):
+        batch.play(actions := policy.act(*batch.look()))
+        batch.deal(None, np.flatnonzero(batch.over()))
+        digest.update(actions.tobytes())
+    assert digest.hexdigest()[:16] == MOVES[name]
 
 
 def test_the_compiled_network_is_a_plain_perceptron():

@@ -28,6 +28,20 @@ def test_the_file_gives_the_torch_models_logits_and_values(make_learner, tmp_pat
     assert values == pytest.approx(expected[1], abs=1e-4)
 
 
+@every_game
+def test_the_file_of_a_network_with_a_lens_gives_its_logits_and_the_value_of_its_draw(make_learner, tmp_path, game):
+    learner = make_learner(game, lens=1, hidden=[48, 20], averaging=1, learning_rate=0.02)
+    for _ in range(3):
+        learner.update()
+    write_policy(file := tmp_path / "policy.safetensors", learner.checkpoint().policy())
+    observations, masks, _ = learner.league.batch.look()
+    policy, inputs = load_policy(file), (torch.from_numpy(observations), None, torch.from_numpy(masks))
+    (logits, values), chances = policy.outputs(observations, masks), policy.evaluate(observations, masks)[0]
+    expected, by_move = (part.detach().numpy() for part in learner.network(*inputs))
+    assert logits[masks] == pytest.approx(expected[masks], abs=1e-3) and logits[masks].std() > 0.05
+    assert values == pytest.approx((chances * by_move).sum(1), abs=1e-4) and values.std() > 0.01
+
+
 @pytest.mark.slow
 def test_the_file_plays_where_torch_cannot_be_imported(make_learner, tmp_path):
     (learner := make_learner()).update()
@@ -38,9 +52,10 @@ def test_the_file_plays_where_torch_cannot_be_imported(make_learner, tmp_path):
 
 
 @every_game
+@pytest.mark.parametrize("lens", [0, 1])
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_a_very_confident_policy_keeps_to_the_masks_and_goes_on_learning(make_learner, game, precision):
-    learner = make_learner(game, precision=precision, learning_rate=1e-5, final_learning_rate=1e-5)
+def test_a_very_confident_policy_keeps_to_the_masks_and_goes_on_learning(make_learner, game, lens, precision):
+    learner = make_learner(game, lens=lens, precision=precision, learning_rate=1e-5, final_learning_rate=1e-5)
     *hidden, (weight, bias) = learner.network.export()
     weight[:-1] *= 1e5
     learner.network.start_from([*hidden, (weight, bias)])

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,10 +72,10 @@ def test_a_run_goes_on_after_every_kind_of_death(launch, tiny_flags, tmp_path):
     assert train("facestamp", folder, resume=True, steps=end.steps + 512).steps == end.steps + 512
 
 
-@pytest.fixture(scope="module")
-def before_and_after(make_learner, tmp_path_factory):
+@pytest.fixture(scope="module", params=[0, 1], ids=["plain", "lens"])
+def before_and_after(request, make_learner, tmp_path_factory):
     """A learner's first deals, its checkpoint some updates later, and the learner that this file resumes."""
-    learner = make_learner(snapshot_steps=1024, self_play=0.3)
+    learner = make_learner(snapshot_steps=1024, self_play=0.3, lens=request.param)
     deals = learner.league.batch.states["seed"].tolist()
     for _ in range(6):
         learner.update()
@@ -89,6 +90,15 @@ def test_weights_optimiser_pool_and_schedule_come_back_exactly(before_and_after)
     assert (again.steps, again.seconds, again.updates, again.pool) == (3072, 12.5, 6, saved.pool)
     assert len(saved.pool) == 5 and any(member["score"] for member in saved.pool) and again.training == saved.training
     np.testing.assert_equal(again.tensors, saved.tensors)
+
+
+def test_a_stored_checkpoint_of_version_1_opens_whole_and_goes_on(make_learner):
+    saved = Checkpoint.read(Path(__file__).parents[1] / "fixtures/training/checkpoint-v1.safetensors")
+    learner = make_learner(saved)
+    assert [member["name"] for member in learner.checkpoint().pool] == ["greedy", "expert", "step 1024"]
+    np.testing.assert_equal(learner.checkpoint().tensors, saved.tensors)
+    learner.update()
+    assert learner.checkpoint().steps == 1536
 
 
 def test_the_first_games_are_not_replayed(before_and_after):

@@ -65,11 +65,12 @@ def test_the_command_in_a_policy_makes_the_same_weights_and_another_seed_does_no
 
 
 @pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
-def test_init_starts_from_exactly_that_policy(tiny, tmp_path, game):
+@pytest.mark.parametrize("name", ["learned-v1", "learned"])
+def test_init_starts_from_exactly_that_policy(tiny, tmp_path, game, name):
     """With a rate of zero, it must also end there."""
-    settings = {name: value for name, value in tiny.items() if name != "hidden"}
-    result = train(game, tmp_path, init="learned", steps=512, learning_rate=0, averaging=1, **settings)
-    parent, child = load_policy("learned", game), load_policy(result.policy)
+    settings = {key: value for key, value in tiny.items() if key != "hidden"}
+    result = train(game, tmp_path, init=name, steps=512, learning_rate=0, averaging=1, **settings)
+    parent, child = load_policy(name, game), load_policy(result.policy)
     batch = Batch(parent.setup, 64)
     batch.deal(spread_seeds(0, 64))
     for _ in range(20):
