@@ -123,7 +123,7 @@ def _check_overflow(layers: Layers, reach: Array) -> None:
 
 def write_policy(path: Path, policy: NetworkPolicy) -> None:
     setup = policy.setup
-    architecture = {"type": ARCHITECTURE, "hidden": [len(bias) for _, bias in policy.layers[:-1]]}
+    architecture: dict[str, Any] = {"type": ARCHITECTURE, "hidden": [len(bias) for _, bias in policy.layers[:-1]]}
     if policy.lens:
         architecture |= {"type": MOVE_ARCHITECTURE, "lens": lens_number(setup.game, policy.lens)}
     description = {

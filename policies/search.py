@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ludogym.envs.compiler import rule, stub
+from ludogym.envs.compiler import Bindings, rule, stub
 from ludogym.envs.engine import look, resample, share, step
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.kernels import Kernels
@@ -156,7 +156,7 @@ def search_rows(
 
 @cache
 def _kernel(kernels: Kernels, bots: ScriptedBots, by_network: bool, lens: Lens | None) -> Callable[..., None]:
-    bindings = {
+    bindings: Bindings = {
         script: bots.expert,
         suspect: bots.suspect,
         stage: bots.stage,

@@ -64,4 +64,4 @@ def odds_of_holding(kit: Kit, card: int, wanted: int, twice: int, follower: int,
         while useful:
             lately, useful = max(lately, missed[lowest_bit(useful)]), useful & (useful - 1)
         odds *= MISSED[np.int64(habits[CROWD] > 0), min(lately, MEMORY)]
-    return odds
+    return odds  # type: ignore[return-value]

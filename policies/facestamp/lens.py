@@ -198,10 +198,11 @@ def note_replies(
         idle_luring = add_if(idle_luring, outlook.discards[kind], fitting & lures)
         for_wink = add_if(for_wink, outlook.discards[kind], fitting & share_any(kit.colours[kind], wink_colours))
     danger, cornered = in_a_hand(stamping / CERTAIN), 1 - in_a_hand((harmless - winking) / CERTAIN)
-    lure = (1 - danger) * idle_luring / max(idle, 1)
+    all_idle = max(int(idle), 1)
+    lure = (1 - danger) * idle_luring / all_idle
     at = note(out, at, (danger, in_a_hand(luring / CERTAIN), in_a_hand(feeding / CERTAIN)))
     at = note(out, at, (in_a_hand(winking / CERTAIN), cornered, 1 - in_a_hand(playable / CERTAIN)))
-    return note(out, at, (2 * lure, 4 * lure * cornered, for_wink / max(idle, 1)))
+    return note(out, at, (2 * lure, 4 * lure * cornered, for_wink / all_idle))
 
 
 @rule
