@@ -1,9 +1,10 @@
 """Information-set Monte Carlo search.
 
 Each simulation deals the hidden cards afresh, tries a move, and lets a guide play on for every seat, from that seat's
-own observation. All moves are tried on the same deals, and the worse half is dropped after each stretch of the budget.
-The guide's own opinion counts as a fixed number of simulations, so a small search plays like the guide and a large one
-outgrows it. `search` is guided by the expert, and `master` by a network.
+own observation. All moves are tried on the same deals, and the worse half is dropped after each stretch of the budget,
+or sooner if the tuning lets a clear loser go. The guide's own opinion counts as a fixed number of simulations, so a
+small search plays like the guide and a large one outgrows it. `search` is guided by the expert, and `master` by a
+network.
 """
 
 import math
@@ -31,6 +32,8 @@ from ludogym.policies.stack import stack_floats, stack_ints
 
 MAX_SIMULATIONS = 1_000_000
 SIMULATIONS_A_CALL = 200_000  # Between calls to compiled code, Ctrl-C gets through.
+DEALS_A_REVIEW = 8
+CAUTION = 16  # Deals. With far fewer, a rare outcome may not have shown yet, so the standard errors count for more.
 
 
 @stub
@@ -112,11 +115,30 @@ def sort_best_first(moves: Array, scores: Array) -> None:
             index -= 1
 
 
+@rule
+def rank(moves: Array, scores: Array, squares: Array) -> None:
+    """`squares` sums each move's squared differences from the first, deal by deal. A new leader swaps with the old."""
+    leader = moves[0]
+    sort_best_first(moves, scores)
+    squares[leader], squares[moves[0]] = squares[moves[0]], 0
+
+
+@rule
+def drop_losers(moves: Array, scores: Array, squares: Array, limit: float) -> int:
+    """Put the leader first, then the moves that may yet overtake it, and return how many they are."""
+    rank(moves, scores, squares)
+    count = 1
+    for move in moves[1:]:
+        if (scores[moves[0]] - scores[move]) ** 2 < limit * squares[move]:
+            moves[count], count = move, count + 1
+    return count
+
+
 def search_rows(
     first: int,
     last: int,
     guide: Any,
-    settings: tuple[int, int, float, float],
+    settings: tuple[int, int, float, float, float],
     guesses: Array,
     work: Array,
     kits: Array,
@@ -126,20 +148,25 @@ def search_rows(
     actions: Array,
 ) -> None:
     """The observations and masks are overwritten: they serve as each row's working memory, as does `work`."""
-    simulations, depth, trust, margin = settings
-    kit, scores, moves = kits[0], stack_floats(MAX_WIDTH), stack_ints(MAX_ACTIONS)
+    simulations, depth, trust, margin, doubt = settings
+    kit, scores, squares, moves = kits[0], stack_floats(MAX_WIDTH), stack_floats(MAX_ACTIONS), stack_ints(MAX_ACTIONS)
     for row in range(first, last):
         seen, mask, seed, count = observations[row], masks[row], seeds[row], 0
+        actions[row] = only_action(mask)
+        if actions[row] >= 0:
+            continue
         opinion(guide, kit, seen, mask, seed, scores)
         favourite = pick_best(scores, mask, seed)
         floor = scores[favourite] - margin
         for action in range(len(mask)):
             if mask[action] and scores[action] >= floor:
                 moves[count], count = action, count + 1
-                scores[action] = trust * (scores[action] - floor)
+                scores[action], squares[action] = trust * (scores[action] - floor), 0
+        sort_best_first(moves[:count], scores)
         seat, start, dealt = guesses[row].player + 0, stage(guesses[row]), 0
         stretches = math.ceil(math.log2(max(count, 2)))
         while count > 1:
+            kept, leading = (count + 1) // 2, 0.0
             for _ in range(max(simulations // (stretches * count), 1)):
                 dealt += 1
                 work[2 * row] = guesses[row]
@@ -148,9 +175,16 @@ def search_rows(
                 for move in moves[:count]:
                     work[2 * row + 1] = work[2 * row]
                     step(work[2 * row + 1], kit, move)
-                    scores[move] += play_on(guide, work[2 * row + 1], kit, seat, start, seen, mask, depth)
-            sort_best_first(moves[:count], scores)
-            count = (count + 1) // 2
+                    result = play_on(guide, work[2 * row + 1], kit, seat, start, seen, mask, depth)
+                    leading = result if move == moves[0] else leading
+                    scores[move] += result
+                    squares[move] += (result - leading) ** 2
+                if doubt and dealt % DEALS_A_REVIEW == 0:
+                    count = drop_losers(moves[:count], scores, squares, doubt**2 * (1 + CAUTION / dealt))
+                    if count == 1:
+                        break
+            rank(moves[:count], scores, squares)
+            count = min(count, kept)
         actions[row] = moves[0] if count else favourite
 
 

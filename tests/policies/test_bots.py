@@ -7,9 +7,11 @@ import pytest
 
 import ludogym
 from ludogym.envs.batch import Batch, spread_seeds
+from ludogym.envs.compiler import compile_kernel
 from ludogym.envs.players import choose, take_turn
 from ludogym.envs.setup import make_setup
 from ludogym.policies.loading import load_policies
+from ludogym.policies.search import drop_losers
 
 TABLES = [("facestamp", players) for players in (2, 3, 4)] + [("beffababbo", players) for players in (1, 2, 3, 4)]
 GAMES = ["facestamp", "beffababbo"]
@@ -69,6 +71,14 @@ def test_search_cannot_peek(game, players, name):
         batch.states[row] = other[0]
     assert players == 1 or (batch.reveal(rows) != truth).any(axis=1).all()
     assert choose(bot, batch, rows).tolist() == moves.tolist()
+
+
+def test_search_drops_only_the_moves_that_trail_by_more_than_their_own_noise():
+    """Move 1 overtakes move 0. Moves 2 and 3 trail alike but differ in noise, and move 4 always ties."""
+    moves, scores = np.arange(5), np.array([9.0, 10.0, 7.0, 7.0, 10.0])
+    squares = np.array([0.0, 2.0, 1.0, 20.0, 0.0])
+    count = compile_kernel(drop_losers)(moves, scores, squares, 2.0)
+    assert moves[:count].tolist() == [1, 0, 3] and squares[:2].tolist() == [2, 0]
 
 
 def test_random_is_uniform():
