@@ -21,7 +21,7 @@ from ludogym.policies.scripted import ScriptedPolicy, scripted_bots
 from ludogym.policies.search import MAX_SIMULATIONS, SearchBot
 
 BOT_NAMES = ("random", "greedy", "expert", "search", "learned", "master")
-LEARNED = ("learned-v1",)  # The last is `learned`. A released name keeps its weights for good.
+LEARNED = ("learned-v1", "learned-v2")  # The last is `learned`. A released name keeps its weights for good.
 SUFFIX = ".safetensors"
 
 

@@ -52,7 +52,7 @@ def test_a_move_can_be_typed_in_words(play):
 
 def test_the_game_is_asked_for_and_a_hint_is_given(play):
     printed, _ = play("", "facestamp", "hint")
-    assert "Player 1: learned-v1" in printed
+    assert "Player 1: learned-v2" in printed
     assert re.search(r"\d+%  play .*chance of winning at \d+%", printed, re.DOTALL)
 
 

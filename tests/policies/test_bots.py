@@ -88,7 +88,7 @@ def test_random_is_uniform():
     assert np.bincount(actions)[[3, 17, 46]] == pytest.approx([10_000] * 3, abs=300)
 
 
-@pytest.mark.parametrize("name", ["random", "greedy", "expert", "learned"])
+@pytest.mark.parametrize("name", ["random", "greedy", "expert", "learned-v1", "learned"])
 @pytest.mark.parametrize("game", GAMES)
 def test_nonsense_observations_still_get_a_move_that_the_mask_allows(game, name):
     bot, random = ludogym.load_policy(name, game=game), np.random.default_rng(0)
@@ -115,13 +115,14 @@ def test_a_wrong_batch_is_refused(name):
         ("facestamp", "greedy", "random", 2, 2000, 0.88),
         ("facestamp", "expert", "random", 2, 10_000, 0.98),
         ("facestamp", "expert", "greedy", 2, 2000, 0.78),
-        ("facestamp", "learned", "expert", 2, 20_000, 0.50),
+        ("facestamp", "learned", "expert", 2, 20_000, 0.54),
         ("facestamp", "learned", "expert", 3, 15_000, 1 / 3),
         ("facestamp", "learned", "expert", 4, 12_000, 0.25),
+        ("facestamp", "master:64", "expert", 2, 1000, 0.54),
         ("beffababbo", "greedy", "random", 4, 1200, 0.45),
         ("beffababbo", "expert", "random", 4, 1200, 0.60),
         ("beffababbo", "expert", "random", 1, 600, 0.90),
-        ("beffababbo", "learned", "expert", 4, 1200, 0.28),
+        ("beffababbo", "learned", "expert", 4, 1200, 0.32),
     ],
 )
 def test_the_bots_keep_their_strength(game, bot, other, players, games, floor):

@@ -17,10 +17,14 @@ from ludogym.policies.network import NetworkPolicy
 RELEASED = {
     "facestamp-learned-v1": "ce761ac57c791950845e4aec57b30bdb17f5648bb80e1ceef32d7b5b1f43e381",
     "beffababbo-learned-v1": "bb9bfbaa800e6e11a2a5e86e72b09af965ad95dbfc375eeb406322642af9693b",
+    "facestamp-learned-v2": "200db499cc3b1dd0badf316cff34e889beac47ea06507e652d128d4f01230ba3",
+    "beffababbo-learned-v2": "8aa6794d4882f845ba3ea80e25515687a9713b413a2dbab2455177589052e215",
 }
 MOVES = {
     "facestamp-learned-v1": "cb54e868390e978d",
     "beffababbo-learned-v1": "d9f2709f8d7dae3a",
+    "facestamp-learned-v2": "c36420c11ca06293",
+    "beffababbo-learned-v2": "e37e50d81f355cf4",
 }
 
 
@@ -44,6 +48,11 @@ def test_a_numbered_name_keeps_its_weights_and_says_how_it_was_made(name):
     for run in policy.training:
         assert run["command"].startswith(f"ludogym train {game} ") and f"--seed {run['seed']}" in run["command"]
         assert run["steps"] > 0
+
+
+@pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
+def test_the_bare_name_and_master_take_the_latest_weights(game):
+    assert ludogym.load_policy("learned", game).name == ludogym.load_policy("master", game).guide.name == "learned-v2"
 
 
 @pytest.mark.parametrize("name", RELEASED)
