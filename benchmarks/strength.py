@@ -27,13 +27,13 @@ ROWS: list[tuple[str, str, tuple[int, ...]]] = [
     ("learned", "random", (MANY, MANY, MANY, MANY // 4, MANY // 4, MANY // 4, MANY // 4)),
     ("learned", "expert", (MANY, MANY, 4 * MANY, 0, MANY // 4, MANY // 2, MANY)),
     ("learned", "learned-v1", (MANY, MANY, MANY, 0, MANY // 4, MANY // 4, MANY)),
-    ("learned-v1", "learned-v1", (0, 0, 0, 0, MANY // 4, MANY // 4, 0)),  # Dummies win too, so an even match is unknown.
+    ("learned-v1", "learned-v1", (0, 0, 0, 0, MANY // 4, MANY // 4, 0)),  # An even match, where dummies win too.
     ("learned-v1", "expert", (MANY, MANY, MANY, 0, MANY // 4, MANY // 2, MANY)),
     ("search:48", "expert", (4000, 0, 0, 0, 0, 0, 1200)),
     ("search:400", "expert", (1600, 0, 0, 0, 0, 0, 840)),
     ("master:128", "learned", (0, 0, 0, 0, 0, 0, 4800)),
-    ("master:256", "learned", (12_000, 0, 20_000, 0, 0, 0, 0)),
-    ("master:256", "expert", (0, 0, 12_000, 0, 0, 0, 0)),
+    ("master:400", "learned", (12_000, 0, 16_000, 0, 0, 0, 0)),
+    ("master:400", "expert", (0, 0, 8000, 0, 0, 0, 0)),
 ]
 
 
@@ -60,7 +60,9 @@ def stalling() -> str:
     def capped(bot: str, seats: int) -> str:
         return f"{100 * ludogym.match('beffababbo', [bot] * seats, MANY // 12, SEED).capped_share:.1f}"
 
-    rows = [[f"all `{bot}`", *(capped(bot, seats) for seats in (1, 2, 3, 4))] for bot in ("expert", "learned", "learned-v1")]
+    rows = [
+        [f"all `{bot}`", *(capped(bot, seats) for seats in (1, 2, 3, 4))] for bot in ("expert", "learned", "learned-v1")
+    ]
     return table(["Matches that reach the cap, %", "1 player", "2", "3", "4"], rows)
 
 
