@@ -117,7 +117,6 @@ def test_ctrl_c_reports_and_keeps_the_finished_games(tmp_path):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits it ignored.
     ) as process:
         while process.poll() is None and not (path.exists() and path.stat().st_size > 100_000):
             time.sleep(0.02)
