@@ -9,5 +9,5 @@ BOTS = ScriptedBots(
     suspect=outlook.suspect,
     lenses=(lens.LENS,),
     search=Tuning(4000, trust=35.0, margin=1.0),
-    master=Tuning(3000, depth=2, trust=0.05, margin=18.0, doubt=1.5),
+    master=Tuning(3000, depth=4, trust=0.1, margin=16.0, doubt=2.5),
 )

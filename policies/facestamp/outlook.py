@@ -1,44 +1,55 @@
-"""What search needs to know of FaceStamp: how to deal the hidden cards as sensible players would hold them."""
+"""What search needs to know of FaceStamp: how to deal the hidden cards as sensible players would hold them.
+
+Metropolis steps trade cards with the pile and between hands, the more readily where that makes the deal likelier.
+"""
 
 from ludogym.envs.compiler import rule
-from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, seat_after
-from ludogym.envs.facestamp.state import FULL_FACE, HAND, NUM_FEATURES, STAMPS_TO_WIN, Kit, State
-from ludogym.envs.table import roll
-from ludogym.policies.facestamp.habits import NUM_HABITS, find_habits, odds_of_holding
+from ludogym.envs.facestamp.rules import seat_after
+from ludogym.envs.facestamp.state import HAND, MAX_KINDS, Kit, State
+from ludogym.envs.record import Array
+from ludogym.envs.table import MAX_SEATS, roll
+from ludogym.policies.facestamp.tells import read_tells
 from ludogym.policies.stack import stack_floats
 
-SECOND_THOUGHTS = 3
+SECOND_THOUGHTS = 8
 GRAIN = 1 << 12  # Of the draw that accepts a trade.
+ALL_ODDS = MAX_SEATS * MAX_KINDS
 
 
 @rule
-def marks_missed(state: State, seat: int, times: int) -> int:
-    """The marks of the features that the seat must still stamp at least so many times."""
-    marks = 0
-    for feature in range(NUM_FEATURES):
-        marks |= (IN_EVERY_COLOUR << feature) * (FULL_FACE[feature] - state.face[seat, feature] >= times)
-    return marks
+def accepts(state: State, odds_before: float, odds_after: float) -> bool:
+    return roll(state, GRAIN) * odds_before < GRAIN * odds_after
 
 
 @rule
-def reconsider(state: State, kit: Kit, seat: int) -> None:
-    """Metropolis steps: trade each card of the hand with the pile, the more readily for a likelier one."""
-    follower, habits, missed = seat_after(state, seat, 1), stack_floats(NUM_HABITS), state.unmatched[seat]
-    needed, follower_needs = STAMPS_TO_WIN - state.stamps[seat], STAMPS_TO_WIN - state.stamps[follower]
-    find_habits(state.num_players + 0, state.turns + 0.0, needed, follower_needs, habits)
-    wanted, twice, feeds = marks_missed(state, seat, 1), marks_missed(state, seat, 2), marks_missed(state, follower, 1)
-    for place in range(HAND):
-        odds = odds_of_holding(kit, state.hand[seat, place], wanted, twice, feeds, missed, habits)
-        for _ in range(SECOND_THOUGHTS):
-            other = roll(state, state.pile_size)
-            held, offered = state.hand[seat, place], state.pile[other]
-            its_odds = odds_of_holding(kit, offered, wanted, twice, feeds, missed, habits)
-            if roll(state, GRAIN) * odds < GRAIN * its_odds and not state.held[state.player, held]:
-                state.hand[seat, place], state.pile[other], odds = offered, held, its_odds
+def trade_with_pile(state: State, seat: int, place: int, odds: Array) -> None:
+    """A card that is known to be in some hand stays out of the pile."""
+    other, mine = roll(state, state.pile_size), odds[seat * MAX_KINDS :]
+    held, offered = state.hand[seat, place], state.pile[other]
+    if accepts(state, mine[held], mine[offered]) and not state.held[state.player, held]:
+        state.hand[seat, place], state.pile[other] = offered, held
+
+
+@rule
+def trade_with_seat(state: State, seat: int, place: int, odds: Array) -> None:
+    """Late in a game of four, most of the hidden cards are in hands."""
+    partner, other = seat_after(state, state.player, 1 + roll(state, state.num_players - 1)), roll(state, HAND)
+    mine, theirs = odds[seat * MAX_KINDS :], odds[partner * MAX_KINDS :]
+    held, offered = state.hand[seat, place], state.hand[partner, other]
+    if accepts(state, mine[held] * theirs[offered], mine[offered] * theirs[held]):
+        state.hand[seat, place], state.hand[partner, other] = offered, held
 
 
 @rule
 def suspect(state: State, kit: Kit) -> None:
-    for seat in range(state.num_players if state.pile_size else 0):
-        if seat != state.player:
-            reconsider(state, kit, seat)
+    odds, others = stack_floats(ALL_ODDS), state.num_players - 1
+    for places in range(others):
+        seat = seat_after(state, state.player, 1 + places)
+        read_tells(state, kit, seat, odds[seat * MAX_KINDS :])
+    for _ in range(SECOND_THOUGHTS):
+        for card in range(others * HAND):
+            seat = seat_after(state, state.player, 1 + card // HAND)
+            if state.pile_size:
+                trade_with_pile(state, seat, card % HAND, odds)
+            if others > 1:
+                trade_with_seat(state, seat, card % HAND, odds)

@@ -1,0 +1,116 @@
+"""What a FaceStamp player's moves give away: the odds that it holds each card, from a small network.
+
+The network reads only what the acting seat knows. `benchmarks/fit_tells.py` fits it to the hands in self-play.
+"""
+
+import math
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from ludogym.envs.compiler import rule
+from ludogym.envs.facestamp.cards import Type
+from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, seat_after
+from ludogym.envs.facestamp.state import FULL_FACE, HAND, MEMORY, NUM_FEATURES, STAMPS_TO_WIN, Kit, Phase, State
+from ludogym.envs.record import Array
+from ludogym.envs.table import lowest_bit
+from ludogym.policies.layers import add_inputs
+from ludogym.policies.lens import note
+from ludogym.policies.stack import stack_floats
+
+SEAT_NOTES, CARD_NOTES, WIDTH = 24, 31, 48
+ONE_COLOUR = (1 << NUM_FEATURES) - 1  # The marks of the first colour.
+FILE = Path(__file__).with_name("tells.safetensors")
+SEAT_WEIGHTS, CARD_WEIGHTS, BIAS, OUTPUT = itemgetter("seat", "card", "bias", "output")(load_file(FILE))
+
+
+@rule
+def marks_missed(state: State, seat: int, times: int) -> int:
+    """The marks of the features that the seat must still stamp at least so many times."""
+    marks = 0
+    for feature in range(NUM_FEATURES):
+        marks |= (IN_EVERY_COLOUR << feature) * (FULL_FACE[feature] - state.face[seat, feature] >= times)
+    return marks
+
+
+@rule
+def wants(state: State, seat: int) -> tuple[int, int, int]:
+    """The marks that would stamp for the seat, those that would twice, and those that would for its follower."""
+    return (
+        marks_missed(state, seat, 1),
+        marks_missed(state, seat, 2),
+        marks_missed(state, seat_after(state, seat, 1), 1),
+    )
+
+
+@rule
+def unseen_copies(state: State, kit: Kit, card: int) -> int:
+    copies = kit.copies[card] - state.centre[card]
+    for place in range(HAND):
+        copies -= state.hand[state.player, place] == card
+    return copies
+
+
+@rule
+def note_seat(state: State, kit: Kit, seat: int, out: Array) -> None:
+    players, top, follower = state.num_players, state.top, seat_after(state, seat, 1)
+    needed, follower_needs = STAMPS_TO_WIN - state.stamps[seat], STAMPS_TO_WIN - state.stamps[follower]
+    turns, (wanted, _, theirs) = state.turns / players, wants(state, seat)
+    # The top card tells of a seat if it is the one that just played it, or that just passed on it.
+    moves_ago, playing = seat_after(state, state.player, players - seat), state.phase == Phase.PLAY
+    played = playing and moves_ago == state.passes + 1
+    at = note(out, 0, (players > 2, players > 3, min(turns, 16) / 8, min(turns, 3) / 3, min(state.pile_size, 48) / 32))
+    at = note(out, at, (needed <= 1, needed <= 2, needed <= 3, needed <= 4, needed <= 5))
+    at = note(out, at, (follower_needs <= 1, follower_needs <= 2, follower_needs <= 3, follower_needs <= 4))
+    at = note(out, at, (played, playing and moves_ago <= state.passes, moves_ago == players - 1, not playing))
+    at = note(out, at, (played and kit.marks[top] & theirs != 0, played and kit.marks[top] & wanted != 0))
+    at = note(out, at, (played and kit.type[top] == Type.WINK, played and kit.type[top] == Type.PUSTULE))
+    at = note(out, at, (played and kit.type[top] == Type.JOKER, state.turns < moves_ago))
+
+
+@rule
+def note_lapse(missed: Array, marks: int, out: Array, at: int) -> int:
+    """How lately the seat faced one of these marks and did not match it."""
+    lately = 0
+    while marks:
+        lately, marks = max(lately, missed[lowest_bit(marks)]), marks & (marks - 1)
+    return note(out, at, (lately / MEMORY, (lately / MEMORY) ** 4))
+
+
+@rule
+def note_card(state: State, kit: Kit, seat: int, wishes: tuple[int, int, int], card: int, out: Array) -> None:
+    (wanted, twice, theirs), missed, top = wishes, state.unmatched[seat], state.top
+    marks, type, colours, same_colour = kit.marks[card], kit.type[card], kit.colours[card] + 0, 0
+    useful, feeds, same_feature = marks & wanted, marks & theirs, kit.features[card] * IN_EVERY_COLOUR
+    while colours:
+        same_colour, colours = same_colour | ONE_COLOUR << NUM_FEATURES * lowest_bit(colours), colours & (colours - 1)
+    at = note(out, 0, (type == Type.JOKER, type == Type.WINK, type == Type.PUSTULE, marks & (marks - 1) != 0))
+    at = note(out, at, (useful != 0, useful & (useful - 1) != 0, marks & twice != 0))
+    at = note(out, at, (feeds != 0, feeds & (feeds - 1) != 0, useful & feeds != 0))
+    at = note(out, at, (marks & kit.marks[top] != 0, useful & kit.marks[top] != 0))
+    at = note(out, at, (kit.colours[card] & kit.colours[top] != 0, kit.features[card] & kit.features[top] != 0))
+    at = note(out, at, (min(kit.copies[card], 3) / 3, min(state.centre[card], 3) / 3, state.centre[card] > 0))
+    for lapsed in (useful, marks & ~wanted, same_colour, same_colour & ~wanted, same_feature):
+        at = note_lapse(missed, lapsed & ((1 << kit.num_marks) - 1), out, at)
+    # A wink that it could have played, and a card with which it would have won.
+    fitting = (same_colour & ((1 << kit.num_marks) - 1)) * (type == Type.WINK)
+    at = note_lapse(missed, fitting, out, at)
+    note_lapse(missed, (useful | fitting) * (state.stamps[seat] == STAMPS_TO_WIN - 1), out, at)
+
+
+@rule
+def read_tells(state: State, kit: Kit, seat: int, odds: Array) -> None:
+    """For each kind of card that the acting seat cannot see, the odds that this seat holds it and not the pile."""
+    notes, shared, units, wishes = stack_floats(WIDTH), stack_floats(WIDTH), stack_floats(WIDTH), wants(state, seat)
+    note_seat(state, kit, seat, notes)
+    add_inputs(SEAT_WEIGHTS, notes[:SEAT_NOTES], False, BIAS, shared)
+    for card in range(kit.num_kinds):
+        if unseen_copies(state, kit, card):
+            note_card(state, kit, seat, wishes, card, notes)
+            add_inputs(CARD_WEIGHTS, notes[:CARD_NOTES], False, shared, units)
+            total = np.float32(0)
+            for unit in range(WIDTH):
+                total += max(units[unit], np.float32(0)) * OUTPUT[unit]
+            odds[card] = math.exp(total)
