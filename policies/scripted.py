@@ -53,7 +53,7 @@ class Tuning(NamedTuple):
     """How a search spends its time."""
 
     simulations: int = 1000
-    depth: int = 0  # The least number of decisions that a network plays before its value stands in.
+    depth: int = 0  # The decisions that a network plays before its value stands in, unless the stage ends first.
     trust: float = 1.0  # How many simulated wins it takes to outweigh one point of the guide's scores.
     margin: float = 100.0  # A move that the guide scores this far under its favourite is not tried.
     doubt: float = 0.0  # A move that trails by so many standard errors is dropped at once. 0 keeps to the stretches.

@@ -91,11 +91,11 @@ def network_opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, s
 def network_plays_on(
     guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
 ) -> float:
-    """Until the seat is asked after at least `depth` further decisions. Then the network's value stands in."""
+    """Until the seat is asked in a later stage, or after at least `depth` decisions. Then the value stands in."""
     out = stack_floats(MAX_WIDTH)
     while state.status == Status.ASKING:
         look(state, kit, state.player + 0, seen, mask)
-        if depth <= 0 and state.player == seat:
+        if state.player == seat and (depth <= 0 or stage(state) != start):
             think(guide, kit, seen, mask, out)
             return win_chance(out[len(mask)], state.num_sides)
         action = only_action(mask)

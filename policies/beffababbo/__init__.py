@@ -11,5 +11,5 @@ BOTS = ScriptedBots(
     estimate=outlook.estimate,
     lenses=(lens.LENS,),
     search=Tuning(8000, trust=0.3, margin=6.0),
-    master=Tuning(800, depth=12, trust=0.04, margin=8.0, doubt=1.5),
+    master=Tuning(800, depth=200, trust=0.05, margin=12.0, doubt=1.5),
 )

@@ -81,6 +81,16 @@ def test_search_drops_only_the_moves_that_trail_by_more_than_their_own_noise():
     assert moves[:count].tolist() == [1, 0, 3] and squares[:2].tolist() == [2, 0]
 
 
+def test_master_plays_no_further_than_the_next_round():
+    batch, rows = mid_game("beffababbo")
+    (bot,) = load_policies(["master:32"], batch.setup)
+    moves = choose(bot, batch, rows).tolist()
+    bot.tuning = bot.tuning._replace(depth=bot.tuning.depth + (1 << 16))  # The simulations draw the same numbers.
+    assert choose(bot, batch, rows).tolist() == moves
+    bot.tuning = bot.tuning._replace(depth=0)
+    assert choose(bot, batch, rows).tolist() != moves
+
+
 def test_random_is_uniform():
     bot, masks = ludogym.load_policy("random", game="facestamp"), np.zeros((30_000, 47), bool)
     masks[:, [3, 17, 46]] = True
