@@ -31,9 +31,8 @@ ROWS: list[tuple[str, str, tuple[int, ...]]] = [
     ("learned-v1", "expert", (MANY, MANY, MANY, 0, MANY // 4, MANY // 2, MANY)),
     ("search:48", "expert", (4000, 0, 0, 0, 0, 0, 1200)),
     ("search:400", "expert", (1600, 0, 0, 0, 0, 0, 840)),
-    ("master:128", "learned", (0, 0, 0, 0, 0, 0, 4800)),
-    ("master:400", "learned", (12_000, 0, 16_000, 0, 0, 0, 0)),
-    ("master:400", "expert", (0, 0, 8000, 0, 0, 0, 0)),
+    ("master:128", "learned", (0, 0, 0, 0, 0, 0, 20_000)),
+    ("master:800", "learned", (MANY, 0, MANY, 0, 0, 0, 0)),
 ]
 
 
@@ -83,17 +82,23 @@ def thinking() -> str:
     return table(["At its default", "Simulations", "Mean ms a move", "90th percentile"], rows)
 
 
+def stored() -> dict[str, dict[str, float]]:
+    return json.loads(FIGURES.read_text())
+
+
 def main(words: list[str]) -> None:
-    figures = json.loads(FIGURES.read_text()) if words and FIGURES.exists() else {}
-    rows = [["chance", *(f"{100 / (seats if game == 'facestamp' else 4):.1f}" for game, seats in TABLES)]]
     for bot, other, counts in ROWS:
-        label = f"`{bot}` against `{other}`"
         for (game, seats), games in zip(TABLES, counts, strict=True):
             key = f"{bot} {other} {game} {seats}"
             if games and (not words or any(word in key for word in words)):
-                figures[key] = measure(game, seats, bot, other, games)
-                print(key, figures[key], flush=True)
-                FIGURES.write_text(json.dumps(figures, indent=1) + "\n")
+                figure = measure(game, seats, bot, other, games)
+                print(key, figure, flush=True)
+                # Read only now: another core may have been measuring other cells.
+                FIGURES.write_text(json.dumps(stored() | {key: figure}, indent=1, sort_keys=True) + "\n")
+    figures = stored()
+    rows = [["chance", *(f"{100 / (seats if game == 'facestamp' else 4):.1f}" for game, seats in TABLES)]]
+    for bot, other, _ in ROWS:
+        label = f"`{bot}` against `{other}`"
         rows.append([label, *(cell(figures.get(f"{bot} {other} {game} {seats}")) for game, seats in TABLES)])
     heads = [f"{'FaceStamp' if game == 'facestamp' else 'BeffaBabbo'}, {seats}" for game, seats in TABLES]
     texts = {"strength": table(["Wins, %", *heads], rows)}
