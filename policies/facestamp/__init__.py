@@ -8,6 +8,6 @@ BOTS = ScriptedBots(
     expert=expert.expert,
     suspect=outlook.suspect,
     lenses=(lens.LENS,),
-    search=Tuning(4000, trust=35.0, margin=1.0),
+    search=Tuning(2400, trust=35.0, margin=1.0),
     master=Tuning(3000, depth=4, trust=0.1, margin=16.0, doubt=2.5),
 )
