@@ -31,8 +31,9 @@ def note_rows(
         for which in range(min(others, 2)):
             seat = seat_after(state, state.player, 1 + (places[row] + which) % others)
             note_seat(state, kit, seat, seats[row, which])
+            wishes = wants(state, seat)
             for card in range(kit.num_kinds):
-                note_card(state, kit, seat, wants(state, seat), card, cards[row, which, card])
+                note_card(state, kit, seat, wishes, card, cards[row, which, card])
             for card in state.hand[seat]:
                 hands[row, which, card] += 1
         for card in state.pile[: state.pile_size]:

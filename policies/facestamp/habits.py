@@ -46,6 +46,15 @@ def find_habits(players: int, cards_played: float, needed: int, follower_needs: 
 
 
 @rule
+def how_lately(missed: Array, marks: int) -> int:
+    """How lately a player faced one of these marks and did not match it, from its row of `unmatched`."""
+    lately = 0
+    while marks:
+        lately, marks = max(lately, missed[lowest_bit(marks)]), marks & (marks - 1)
+    return lately
+
+
+@rule
 def odds_of_holding(kit: Kit, card: int, wanted: int, twice: int, follower: int, missed: Array, habits: Array) -> float:
     """From the marks that the player wants, wants twice, and its follower wants, and its row of `unmatched`."""
     marks, type = kit.marks[card], kit.type[card]
@@ -60,8 +69,5 @@ def odds_of_holding(kit: Kit, card: int, wanted: int, twice: int, follower: int,
         odds *= habits[USEFUL] * (habits[BOTH] if feeds else np.float32(1))
         odds *= habits[TWO_MARKS] if useful & (useful - 1) else np.float32(1)
         odds *= habits[NEEDED_TWICE] if marks & twice else np.float32(1)
-        lately = 0
-        while useful:
-            lately, useful = max(lately, missed[lowest_bit(useful)]), useful & (useful - 1)
-        odds *= MISSED[np.int64(habits[CROWD] > 0), min(lately, MEMORY)]
+        odds *= MISSED[np.int64(habits[CROWD] > 0), min(how_lately(missed, useful), MEMORY)]
     return odds  # type: ignore[return-value]

@@ -16,6 +16,7 @@ from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, seat_after
 from ludogym.envs.facestamp.state import FULL_FACE, HAND, MEMORY, NUM_FEATURES, STAMPS_TO_WIN, Kit, Phase, State
 from ludogym.envs.record import Array
 from ludogym.envs.table import lowest_bit
+from ludogym.policies.facestamp.habits import how_lately
 from ludogym.policies.layers import add_inputs
 from ludogym.policies.lens import note
 from ludogym.policies.stack import stack_floats
@@ -72,10 +73,7 @@ def note_seat(state: State, kit: Kit, seat: int, out: Array) -> None:
 
 @rule
 def note_lapse(missed: Array, marks: int, out: Array, at: int) -> int:
-    """How lately the seat faced one of these marks and did not match it."""
-    lately = 0
-    while marks:
-        lately, marks = max(lately, missed[lowest_bit(marks)]), marks & (marks - 1)
+    lately = how_lately(missed, marks)
     return note(out, at, (lately / MEMORY, (lately / MEMORY) ** 4))
 
 
@@ -83,7 +81,8 @@ def note_lapse(missed: Array, marks: int, out: Array, at: int) -> int:
 def note_card(state: State, kit: Kit, seat: int, wishes: tuple[int, int, int], card: int, out: Array) -> None:
     (wanted, twice, theirs), missed, top = wishes, state.unmatched[seat], state.top
     marks, type, colours, same_colour = kit.marks[card], kit.type[card], kit.colours[card] + 0, 0
-    useful, feeds, same_feature = marks & wanted, marks & theirs, kit.features[card] * IN_EVERY_COLOUR
+    useful, feeds = marks & wanted, marks & theirs
+    same_feature = (kit.features[card] * IN_EVERY_COLOUR) & ((1 << kit.num_marks) - 1)
     while colours:
         same_colour, colours = same_colour | ONE_COLOUR << NUM_FEATURES * lowest_bit(colours), colours & (colours - 1)
     at = note(out, 0, (type == Type.JOKER, type == Type.WINK, type == Type.PUSTULE, marks & (marks - 1) != 0))
@@ -93,9 +92,9 @@ def note_card(state: State, kit: Kit, seat: int, wishes: tuple[int, int, int], c
     at = note(out, at, (kit.colours[card] & kit.colours[top] != 0, kit.features[card] & kit.features[top] != 0))
     at = note(out, at, (min(kit.copies[card], 3) / 3, min(state.centre[card], 3) / 3, state.centre[card] > 0))
     for lapsed in (useful, marks & ~wanted, same_colour, same_colour & ~wanted, same_feature):
-        at = note_lapse(missed, lapsed & ((1 << kit.num_marks) - 1), out, at)
+        at = note_lapse(missed, lapsed, out, at)
     # A wink that it could have played, and a card with which it would have won.
-    fitting = (same_colour & ((1 << kit.num_marks) - 1)) * (type == Type.WINK)
+    fitting = same_colour * (type == Type.WINK)
     at = note_lapse(missed, fitting, out, at)
     note_lapse(missed, (useful | fitting) * (state.stamps[seat] == STAMPS_TO_WIN - 1), out, at)
 
