@@ -1,1 +1,5 @@
 """Matches, records, ratings and the character ranking."""
+
+from ludogym._api import public
+
+__getattr__, __dir__, __all__ = public(__name__, __file__)

@@ -17,8 +17,8 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
+from ludogym.envs._engine.threads import default_threads
 from ludogym.envs.errors import LudogymError, printable, shown, whole_number
-from ludogym.envs.threads import default_threads
 
 MAX_WORKERS = 4096
 MAX_LOCAL_WORKERS = 256

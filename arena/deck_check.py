@@ -11,13 +11,13 @@ from ludogym.arena.running import Progress, load_bots
 from ludogym.arena.shards import MAX_BATCH, deal_seeds
 from ludogym.arena.tally import estimate_share, shares_of
 from ludogym.arena.text import games_in_words, percent, span, table
+from ludogym.envs.authoring.deck import DeckOption
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.words import count_of
 from ludogym.envs.batch import Batch
-from ludogym.envs.deck import DeckOption
 from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
 from ludogym.envs.players import take_turn
-from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup, make_setup, option_names
-from ludogym.envs.words import count_of
 from ludogym.policies.loading import load_policies
 from ludogym.policies.scripted import scripted_bots
 

@@ -14,9 +14,9 @@ from ludogym.arena.running import DEFAULT_GAMES, MAX_GAMES, Progress, check_bots
 from ludogym.arena.shards import Lineup, Plan
 from ludogym.arena.tally import Tally, estimate_share
 from ludogym.arena.text import heading, percent, span, table
+from ludogym.envs.authoring.words import count_of
 from ludogym.envs.errors import MAX_SEED, LudogymError, shown, whole_number
 from ludogym.envs.setup import make_setup
-from ludogym.envs.words import count_of
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def match(
     try:
         setup = make_setup(game, num_players=len(bots), **options)
     except LudogymError as error:
-        hint = f"; a match takes one bot a seat, and got {len(bots)}" if "num_players must" in str(error) else ""
+        hint = f"; a match takes one bot a seat, and got {len(bots)}" if error.subject == "num_players" else ""
         raise LudogymError(f"{error}{hint}") from None
     policies, names = load_bots(bots, setup)
     lineups = [Lineup(tuple(range(len(bots))))]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ludogym.arena.tally import Estimate, Z, estimate_share
-from ludogym.envs.record import Array
+from ludogym.envs.authoring.record import Array
 
 ELO = 400 / np.log(10)  # 400 points are odds of ten to one.
 

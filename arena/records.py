@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, BinaryIO, TypeAlias
 
-from ludogym.envs.documents import parse_document
+from ludogym.envs._io.documents import parse_document
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, shown, whole_number
 from ludogym.envs.game import Game, Position
 from ludogym.envs.setup import Setup, load_setup

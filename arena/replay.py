@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from ludogym.arena.records import FilePath, GameRecord, iter_records
 from ludogym.arena.text import games_in_words
+from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, printable
-from ludogym.envs.words import listing
 
 
 def pick_record(

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import signal
-import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing
 from typing import Any, TypeAlias, TypeVar
 
 from ludogym.arena.cluster import check_cluster, connect
@@ -13,6 +11,7 @@ from ludogym.arena.records import MAX_NAME, FilePath, open_for_records
 from ludogym.arena.remote import play_on_ray
 from ludogym.arena.shards import Cutter, Plan, Played, play_shard
 from ludogym.arena.tally import Tally
+from ludogym.envs._io.interrupts import deferred_interrupt
 from ludogym.envs.errors import LudogymError, PolicyError, printable, shown
 from ludogym.envs.players import policy_name
 from ludogym.envs.setup import Setup
@@ -77,7 +76,7 @@ def run(
         shards = _play_here(plan) if ray is None else play_on_ray(plan, stack.enter_context(connect(ray, workers)))
         try:
             for played in stack.enter_context(closing(shards)):
-                with _uninterrupted():
+                with deferred_interrupt():  # The file and the tally always have the same games.
                     if file:
                         file.write(played.records)
                         file.flush()
@@ -100,20 +99,3 @@ def _play_here(plan: Plan) -> Generator[Played, None, None]:
         if played.stop:
             raise played.stop
         cutter.learn(played)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back, so that the file and the tally always have the same games."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    held: list[Any] = []
-    signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    if held:
-        handler(*held[0])

@@ -12,10 +12,10 @@ import numpy as np
 
 from ludogym.arena.records import GameRecord
 from ludogym.arena.tally import Tally, rotations, shares_of
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.errors import PolicyError
 from ludogym.envs.players import take_turn
-from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup
 
 MAX_BATCH = 4096  # More games at once fall out of the processor's cache.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ludogym.envs.record import Array
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_SEATS
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_SEATS
 
 Z = 1.959963984540054  # The normal distribution holds 95% within this many deviations.
 _ORDER_SHIFT = MAX_SEATS * MAX_SEATS

@@ -19,8 +19,8 @@ from typing import Any
 from benchmarks.pages import DOCS, rewrite_page, table
 from ludogym.arena.cluster import connect, import_ray
 from ludogym.policies.loading import load_policies
+from ludogym.training._ray.cluster import on_cluster, open_mailbox
 from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.cluster import on_cluster, open_mailbox
 from ludogym.training.config import TrainConfig
 from ludogym.training.loop import Report
 from ludogym.training.plan import Plan
@@ -68,8 +68,8 @@ def time_minibatch(plan: Plan, mailbox: Any, rank: int) -> Minibatch:
     """A task for each of two workers. Each learns alone, and then they average a gradient's worth of numbers."""
     import torch
 
+    from ludogym.training._ray.worker import process_group
     from ludogym.training.learner import Learner
-    from ludogym.training.worker import process_group
 
     os.environ["LUDOGYM_NUM_THREADS"] = "1"
     config, learner = plan.config, Learner(Checkpoint(plan), load_policies(plan.opponents, plan.setup))

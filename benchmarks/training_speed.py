@@ -18,8 +18,8 @@ from sb3_contrib import MaskablePPO
 
 from ludogym.arena.match import match
 from ludogym.arena.text import percent, table
-from ludogym.envs.record import Array
-from ludogym.envs.threads import default_threads
+from ludogym.envs._engine.threads import default_threads
+from ludogym.envs.authoring.record import Array
 from ludogym.policies.loading import load_policies
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import TrainConfig

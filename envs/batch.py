@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ludogym.envs._engine.threads import MAX_THREADS, run_sliced
+from ludogym.envs.authoring.record import Array, copy_records
+from ludogym.envs.authoring.table import NOBODY, Status
 from ludogym.envs.errors import IllegalActionError, LudogymError, whole_number
 from ludogym.envs.game import Game
-from ludogym.envs.record import Array, copy_records
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NOBODY, Status
-from ludogym.envs.threads import MAX_THREADS, run_sliced
 
 MAX_GAMES = 2_000_000
 GAMES_A_THREAD = 2048  # With fewer, handing the work over costs more than it saves.

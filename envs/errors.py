@@ -8,7 +8,15 @@ MAX_SEED = 2**64 - 1
 
 
 class LudogymError(ValueError):
-    """Bad input. The message names the cause and is fit to show to a user."""
+    """Bad input. The message names the cause and is fit to show to a user.
+
+    Attributes:
+        subject: The option, setting or argument at fault, if the error is about one; else None.
+    """
+
+    def __init__(self, *arguments: object, subject: str | None = None) -> None:
+        super().__init__(*arguments)
+        self.subject = subject
 
 
 class IllegalActionError(LudogymError):
@@ -35,7 +43,7 @@ def printable(text: str) -> str:
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """The value as an int, if it is a whole number from low to high."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise LudogymError(f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}")
+        raise LudogymError(f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}", subject=name)
     return int(value)
 
 
@@ -46,4 +54,4 @@ def one_of(name: str, value: Any, choices: Iterable[Any]) -> Any:
         comparable = isinstance(value, Integral if type(choice) is int else type(choice))
         if comparable and value == choice:
             return choice
-    raise LudogymError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}")
+    raise LudogymError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}", subject=name)

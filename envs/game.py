@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ludogym.envs._engine.kernels import REFUSED, STAY
+from ludogym.envs._saving import dump_game, load_game
+from ludogym.envs.authoring.record import Array, copy_records, named
+from ludogym.envs.authoring.table import NO_EVENT, WORD, Status
+from ludogym.envs.authoring.words import chosen, listing
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, shown, whole_number
-from ludogym.envs.kernels import REFUSED, STAY
-from ludogym.envs.record import Array, copy_records, named
-from ludogym.envs.saving import dump_game, load_game
 from ludogym.envs.setup import Setup, make_setup
-from ludogym.envs.table import NO_EVENT, WORD, Status
-from ludogym.envs.words import chosen, listing
 
 ONLY_ROW = np.zeros(1, np.int64)
 _NO_OBSERVATION, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.int8)

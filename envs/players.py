@@ -7,10 +7,10 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from ludogym.envs.authoring.record import Array, copy_records
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import IllegalActionError, LudogymError, PolicyError, printable, shown
 from ludogym.envs.game import Game
-from ludogym.envs.record import Array, copy_records
 from ludogym.envs.setup import Setup
 
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ludogym.envs.contract import GameSpec
+from ludogym.envs._engine.kernels import Kernels, kernels_for
+from ludogym.envs.authoring.contract import GameSpec
+from ludogym.envs.authoring.layout import Layout
+from ludogym.envs.authoring.record import Array, named
+from ludogym.envs.authoring.table import MAX_ACTIONS, MAX_SEATS, Table
 from ludogym.envs.errors import LudogymError, shown
-from ludogym.envs.kernels import Kernels, kernels_for
-from ludogym.envs.layout import Layout
-from ludogym.envs.record import Array, named
 from ludogym.envs.registry import find_game, resolve
-from ludogym.envs.table import MAX_ACTIONS, MAX_SEATS, Table
 
 
 @dataclass(eq=False)

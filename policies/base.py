@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import derive, pick_below, uniform
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import derive, pick_below, uniform
 
 
 class BuiltInPolicy:

@@ -1,7 +1,6 @@
 """Policy files: safetensors, with one JSON description in the header. Nothing in them is ever run."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,12 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from ludogym.envs.documents import parse_document
+from ludogym.envs._io.documents import parse_document
+from ludogym.envs._io.text_files import check_file, shown_path
+from ludogym.envs._io.writing import write_atomically
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, printable, shown
-from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup, load_setup
-from ludogym.envs.text_files import check_file, shown_path
 from ludogym.policies.layers import MAX_WIDTH, Layers
 from ludogym.policies.lens import MAX_NOTE, Lens
 from ludogym.policies.network import MAX_LAYERS, NetworkPolicy
@@ -26,16 +26,6 @@ MAX_HEADER = 16 << 20
 MAX_TENSORS = 10_000
 ARCHITECTURE = "relu-mlp"
 MOVE_ARCHITECTURE = "relu-move-mlp"
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whenever the process dies, the path holds the old content or the new."""
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def write_tensors(path: Path, tensors: dict[str, Array], description: dict[str, Any]) -> None:

@@ -13,8 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ludogym.envs.compiler import rule
-from ludogym.envs.record import Array
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
 from ludogym.policies.stack import stack_floats, stack_ints
 
 MAX_WIDTH = 2048

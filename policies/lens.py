@@ -13,9 +13,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ludogym.envs.compiler import stub
+from ludogym.envs.authoring.compiler import stub
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import whole_number
-from ludogym.envs.record import Array
 
 MAX_POSITION_NOTES = 256
 MAX_MOVE_NOTES = 128

@@ -9,12 +9,12 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
+from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, printable, shown, whole_number
 from ludogym.envs.game import Game
 from ludogym.envs.players import check_policy, choose_in_game
 from ludogym.envs.registry import GAMES
 from ludogym.envs.setup import Setup, make_setup
-from ludogym.envs.words import listing
 from ludogym.policies.files import read_policy
 from ludogym.policies.network import NetworkPolicy
 from ludogym.policies.scripted import ScriptedPolicy, scripted_bots

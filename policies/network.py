@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ludogym.envs.compiler import Bindings, rule, stub
-from ludogym.envs.kernels import Kernels
-from ludogym.envs.record import Array
+from ludogym.envs._engine.kernels import Kernels
+from ludogym.envs._engine.threads import run_sliced
+from ludogym.envs.authoring.compiler import Bindings, rule, stub
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_ACTIONS
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_ACTIONS
-from ludogym.envs.threads import run_sliced
 from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
 from ludogym.policies.layers import MAX_WIDTH, Layers, Packed, add_inputs, finish_layers, pack
 from ludogym.policies.lens import MAX_MOVE_NOTES, MAX_POSITION_NOTES, Lens, take_notes

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludogym.envs.compiler import rule, stub
+from ludogym.envs._engine.kernels import Kernels
+from ludogym.envs._engine.threads import run_sliced
+from ludogym.envs.authoring.compiler import rule, stub
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_ACTIONS, fill
+from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, shown
-from ludogym.envs.kernels import Kernels
-from ludogym.envs.record import Array
 from ludogym.envs.registry import find_game, resolve
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_ACTIONS, fill
-from ludogym.envs.threads import run_sliced
-from ludogym.envs.words import listing
 from ludogym.policies.base import BuiltInPolicy, pick_best
 from ludogym.policies.lens import Lens
 from ludogym.policies.stack import stack_floats

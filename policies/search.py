@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from ludogym.envs.compiler import Bindings, rule, stub
-from ludogym.envs.engine import look, resample, share, step
+from ludogym.envs._engine.engine import look, resample, share, step
+from ludogym.envs._engine.kernels import Kernels
+from ludogym.envs._engine.threads import run_sliced
+from ludogym.envs.authoring.compiler import Bindings, rule, stub
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_ACTIONS, Status, derive, fill
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.kernels import Kernels
 from ludogym.envs.players import Views
-from ludogym.envs.record import Array
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_ACTIONS, Status, derive, fill
-from ludogym.envs.threads import run_sliced
 from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
 from ludogym.policies.layers import MAX_WIDTH
 from ludogym.policies.lens import Lens

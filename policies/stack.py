@@ -6,7 +6,7 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ludogym.envs.record import Record
+from ludogym.envs.authoring.record import Record
 
 
 def _on_stack(dtype: Any) -> Any:

@@ -1,1 +1,5 @@
-"""Self-play with Stable-Baselines3. This is the only part of Ludogym that imports torch."""
+"""Self-play, and what your own training loop needs."""
+
+from ludogym._api import public
+
+__getattr__, __dir__, __all__ = public(__name__, __file__)

@@ -9,9 +9,9 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from torch import Tensor
 
-from ludogym.envs.compiler import compile_kernel
-from ludogym.envs.record import Array
-from ludogym.envs.table import MAX_SEATS
+from ludogym.envs.authoring.compiler import compile_kernel
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_SEATS
 
 OPEN, FINAL = -1, -2  # In place of a decision's successor: not made yet, or the game ended first.
 

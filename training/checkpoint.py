@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, printable, shown, whole_number
-from ludogym.envs.record import Array
 from ludogym.policies.files import read_tensors, tensor_layers, write_tensors
 from ludogym.policies.network import NetworkPolicy
 from ludogym.training.config import TrainConfig

@@ -7,9 +7,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ludogym.envs.documents import check_depth
+from ludogym.envs._io.documents import check_depth
+from ludogym.envs._io.text_files import read_text, shown_path
 from ludogym.envs.errors import LudogymError, printable, shown
-from ludogym.envs.text_files import read_text, shown_path
 from ludogym.training.config import TrainConfig
 
 VERSION = 1

@@ -9,8 +9,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from ludogym.envs._io.writing import PARTIAL, write_atomically
 from ludogym.envs.errors import LudogymError, printable
-from ludogym.policies.files import write_atomically, write_policy
+from ludogym.policies.files import write_policy
 from ludogym.training.checkpoint import Checkpoint
 
 RUNS = Path("runs")
@@ -42,7 +43,7 @@ def _is_used(path: Path) -> bool:
     """A run that was killed while it wrote its first checkpoint has left nothing to keep."""
     if not path.is_dir():
         return path.exists()
-    return any(file.name != f".{CHECKPOINT}.partial" for file in path.iterdir())
+    return any(not file.match(f".{CHECKPOINT}*{PARTIAL}") for file in path.iterdir())
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import PolicyError, printable
 from ludogym.envs.players import choose
-from ludogym.envs.record import Array
 from ludogym.policies.base import BuiltInPolicy
 
 SELF = -1

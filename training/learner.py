@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import torch
 
+from ludogym.envs._engine.threads import default_threads
+from ludogym.envs.adapters.vector import CardGameVectorEnv
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import spread_seeds
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.record import Array
-from ludogym.envs.threads import default_threads
-from ludogym.envs.vector import CardGameVectorEnv
 from ludogym.policies.files import layer_tensors
 from ludogym.policies.network import NetworkPolicy
+from ludogym.training._networks.model import Network, Trainable, to_array
+from ludogym.training._networks.move_network import MoveNetwork
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.league import League, Member
-from ludogym.training.model import Network, Trainable, to_array
-from ludogym.training.move_network import MoveNetwork
 from ludogym.training.ppo import SelfPlayPPO
 from ludogym.training.vec_env import SB3VecEnv
 

@@ -8,13 +8,13 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.players import choose
-from ludogym.envs.record import Array
+from ludogym.training._networks.model import PADDING, TablePolicy, Trainable, masked_softmax
 from ludogym.training.buffer import SeatBuffer
 from ludogym.training.config import TrainConfig
 from ludogym.training.league import League
-from ludogym.training.model import PADDING, TablePolicy, Trainable, masked_softmax
 from ludogym.training.vec_env import SB3VecEnv
 
 

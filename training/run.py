@@ -1,9 +1,7 @@
 """`train`: from settings to a policy file and a report of its strength."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from importlib.util import find_spec
@@ -14,6 +12,7 @@ from typing import Any
 from ludogym.arena.cluster import check_cluster
 from ludogym.arena.match import Score, match
 from ludogym.arena.text import percent, span, table
+from ludogym.envs._io.interrupts import deferred_interrupt
 from ludogym.envs.batch import spread_seeds
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.policies.files import layer_tensors
@@ -78,7 +77,7 @@ def train(
         with _prepared(start, opponents, ray, workers) as run:
             if not resume:  # Preparing takes seconds, in which another run may have taken the folder.
                 folder = RunFolder(choose_folder(plan.game, named, resume))
-            with folder.claim(resume), _deferred_interrupt() as interrupted:
+            with folder.claim(resume), deferred_interrupt() as interrupted:
                 if not start.steps:
                     folder.save(start)  # So that even a run killed at once can be resumed.
                 keeper = _Keeper(folder, start, progress)
@@ -111,7 +110,7 @@ def _prepared(
 
         return nullcontext(partial(learn, Learner(start, opponents)))
     try:
-        from ludogym.training.cluster import on_cluster
+        from ludogym.training._ray.cluster import on_cluster
     except ImportError as error:
         raise LudogymError(f"training on Ray needs the ray extra: pip install 'ludogym[train,ray]' ({error})") from None
     return on_cluster(start, opponents, ray, workers)
@@ -179,24 +178,3 @@ def _resumed(folder: RunFolder, plan: Plan, given: Mapping[str, Any]) -> Checkpo
         changes = {"steps": None, "minutes": None, **changes}
     checkpoint.plan = replace(saved, config=replace(saved.config, **changes))
     return checkpoint
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C into a request, and raise it when the block ends. A second one raises at once."""
-    asked = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield asked
-        return
-
-    def ask(*_: Any) -> None:
-        asked.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    before = signal.signal(signal.SIGINT, ask)
-    try:
-        yield asked
-    finally:
-        signal.signal(signal.SIGINT, before)
-    if asked.is_set():
-        raise KeyboardInterrupt

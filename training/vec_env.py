@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 
+from ludogym.envs.adapters.vector import CardGameVectorEnv
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import spread_seeds
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.record import Array
-from ludogym.envs.vector import CardGameVectorEnv
 
 
 class SB3VecEnv(VecEnv):

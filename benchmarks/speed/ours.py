@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.speed import peers
 from benchmarks.speed.timing import BATCH, Loop, Result, pick, rate
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
-from ludogym.envs.record import Array
 from ludogym.envs.registry import GAMES
 from ludogym.envs.setup import make_setup
 

@@ -1,7 +1,7 @@
 """BeffaBabbo: bluff with face-down parcels to win the most gifts."""
 
+from ludogym.envs.authoring.contract import GameSpec
 from ludogym.envs.beffababbo import cards, invariants, observation, options, rules, text
-from ludogym.envs.contract import GameSpec
 
 SPEC = GameSpec(
     name="beffababbo",

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from ludogym.envs.authoring.contract import require
+from ludogym.envs.authoring.record import named
+from ludogym.envs.authoring.table import NO_CARD, NOBODY, Status, leaders
 from ludogym.envs.beffababbo.cards import MAX_VALUE, Type
 from ludogym.envs.beffababbo.piles import after
 from ludogym.envs.beffababbo.rules import can_be_attacked, current_column, gifts_left
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, EXPERT, GIFT, MAX_KINDS, OPEN, POLICE, SAFE, Kit, Phase, State
-from ludogym.envs.record import named
-from ludogym.envs.saving import require
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD, NOBODY, Status, leaders
 
 
 def check(setup: Setup, state: State) -> None:

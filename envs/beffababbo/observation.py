@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import NO_CARD, is_asked
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import add, after, is_dummy, return_to_deck, set_aside, take_at_random
 from ludogym.envs.beffababbo.rules import current_column, gifts_left
@@ -26,9 +29,6 @@ from ludogym.envs.beffababbo.state import (
     Phase,
     State,
 )
-from ludogym.envs.compiler import rule
-from ludogym.envs.record import Array
-from ludogym.envs.table import NO_CARD, is_asked
 
 
 @rule

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ludogym.envs.authoring.deck import MAX_CARDS, DeckOption, load_deck
+from ludogym.envs.authoring.layout import Layout
+from ludogym.envs.authoring.record import Array, named
+from ludogym.envs.authoring.table import NO_CARD, NOBODY
 from ludogym.envs.beffababbo.cards import CHARACTERS, DEFAULT_DECK, Card, Type, card_name, parse_card
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, MAX_COPIES, MAX_ROUNDS, Kit, Phase, Sections, State
-from ludogym.envs.deck import MAX_CARDS, DeckOption, load_deck
 from ludogym.envs.errors import LudogymError, one_of, shown, whole_number
-from ludogym.envs.layout import Layout
-from ludogym.envs.record import Array, named
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD, NOBODY
 
 GIFT_GAMES = (20, 40, 60)
 ROUNDS_A_GIFT = 3

@@ -7,6 +7,9 @@ asked.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from ludogym.envs.authoring.record import named
+from ludogym.envs.authoring.table import NO_CARD, NOBODY
+from ludogym.envs.authoring.words import count_of
 from ludogym.envs.beffababbo.cards import CHARACTERS, Card, Type, parse_card
 from ludogym.envs.beffababbo.picture_art import PAINTS, blast, card_back, card_front, emblem, parcel, portrait
 from ludogym.envs.beffababbo.picture_guide import GUIDE
@@ -44,10 +47,7 @@ from ludogym.envs.pictures.widgets import (
     spread,
     tag,
 )
-from ludogym.envs.record import named
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD, NOBODY
-from ludogym.envs.words import count_of
 
 __all__ = ["GUIDE", "draw"]
 

@@ -1,5 +1,6 @@
 """BeffaBabbo for people at the table: the rules in short, and what each question means."""
 
+from ludogym.envs.authoring.words import count_of
 from ludogym.envs.beffababbo.cards import CHARACTERS, parse_card
 from ludogym.envs.beffababbo.options import GIFT_GAMES
 from ludogym.envs.beffababbo.picture_art import card_front, parcel, portrait
@@ -8,7 +9,6 @@ from ludogym.envs.beffababbo.state import CIRCLE, Event, Phase, State
 from ludogym.envs.pictures.guide import Choice, Guide, Rule
 from ludogym.envs.pictures.scene import Group, at
 from ludogym.envs.setup import Setup
-from ludogym.envs.words import count_of
 
 _BEATS = {Event.DEALT: 0.06, Event.PLACED: 0.4, Event.LEFT_EMPTY: 0.3, Event.RESHUFFLED: 0.6, Event.CLEARED: 2.5}
 

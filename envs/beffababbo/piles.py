@@ -1,8 +1,8 @@
 """How BeffaBabbo's cards move between hands, the deck, the zones and the set-aside pile."""
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.table import NO_CARD, NOBODY, roll
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, GIFT, OPEN, ROWS, SHOWN, Kit, State
-from ludogym.envs.compiler import rule
-from ludogym.envs.table import NO_CARD, NOBODY, roll
 
 
 @rule

@@ -1,5 +1,7 @@
 """BeffaBabbo's rules. Actions: one a card kind, one a character, and pass; characters count from the actor's."""
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.table import NO_CARD, NOBODY, allow, ask, finish, leaders, roll, tell
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import (
     add,
@@ -30,8 +32,6 @@ from ludogym.envs.beffababbo.state import (
     Phase,
     State,
 )
-from ludogym.envs.compiler import rule
-from ludogym.envs.table import NO_CARD, NOBODY, allow, ask, finish, leaders, roll, tell
 
 # 1. Deal
 

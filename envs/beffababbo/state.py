@@ -4,12 +4,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from ludogym.envs import table
+from ludogym.envs.authoring import table
+from ludogym.envs.authoring.deck import MAX_CARDS
+from ludogym.envs.authoring.layout import section
+from ludogym.envs.authoring.record import Array, Record, field
+from ludogym.envs.authoring.table import NO_CARD
 from ludogym.envs.beffababbo.cards import CHARACTERS, MAX_VALUE, Type
-from ludogym.envs.deck import MAX_CARDS
-from ludogym.envs.layout import section
-from ludogym.envs.record import Array, Record, field
-from ludogym.envs.table import NO_CARD
 
 CIRCLE = len(CHARACTERS)
 ROWS = CIRCLE

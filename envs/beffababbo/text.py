@@ -1,13 +1,13 @@
 """BeffaBabbo in words."""
 
+from ludogym.envs.authoring.record import Array, named
+from ludogym.envs.authoring.table import NO_CARD, NOBODY
+from ludogym.envs.authoring.words import count_of
 from ludogym.envs.beffababbo.cards import CHARACTERS, Type
 from ludogym.envs.beffababbo.piles import after
 from ludogym.envs.beffababbo.rules import current_column
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, GIFT, OPEN, ROWS, SAFE, SHOWN, Event, Phase, State
-from ludogym.envs.record import Array, named
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD, NOBODY
-from ludogym.envs.words import count_of
 
 ZONES = ("Open zone", "Safe zone")
 

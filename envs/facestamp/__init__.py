@@ -1,6 +1,6 @@
 """FaceStamp: match cards to be the first to complete a face."""
 
-from ludogym.envs.contract import GameSpec
+from ludogym.envs.authoring.contract import GameSpec
 from ludogym.envs.facestamp import cards, invariants, likeness, observation, options, rules, text
 from ludogym.envs.facestamp.state import STAMPS_TO_WIN
 

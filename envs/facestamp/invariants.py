@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ludogym.envs.authoring.contract import require
+from ludogym.envs.authoring.record import Array, named
+from ludogym.envs.authoring.table import NO_CARD, Status, leaders
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.state import FULL_FACE, HAND, MAX_KINDS, STAMPS_TO_WIN, Kit, Phase, State
-from ludogym.envs.record import Array, named
-from ludogym.envs.saving import require
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD, Status, leaders
 
 
 def _by_kind(cards: Array) -> Array:

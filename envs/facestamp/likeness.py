@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ludogym.envs.contract import Likeness
+from ludogym.envs.authoring.contract import Likeness
+from ludogym.envs.authoring.table import MAX_SEATS
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.state import NUM_FEATURES
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_SEATS
 
 NEITHER = (-1, -1)
 

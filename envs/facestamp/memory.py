@@ -1,8 +1,8 @@
 """What an attentive FaceStamp player keeps in mind. None of it changes the course of a game."""
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.table import MAX_SEATS, NO_CARD
 from ludogym.envs.facestamp.state import HAND, MAX_MARKS, MEMORY, Kit, State
-from ludogym.envs.table import MAX_SEATS, NO_CARD
 
 
 @rule

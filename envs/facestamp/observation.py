@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_SEATS, NO_CARD, fill, is_asked, roll
 from ludogym.envs.facestamp.rules import put_in_pile, seat_after, take_from_pile
 from ludogym.envs.facestamp.state import COPY, FULL_FACE, HAND, LAST_TURNS, MEMORY, NUM_FEATURES, PILE, Kit, State
-from ludogym.envs.record import Array
-from ludogym.envs.table import MAX_SEATS, NO_CARD, fill, is_asked, roll
 
 
 @rule

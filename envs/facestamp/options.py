@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from ludogym.envs.deck import DeckOption, load_deck
+from ludogym.envs.authoring.deck import DeckOption, load_deck
+from ludogym.envs.authoring.layout import Layout
+from ludogym.envs.authoring.record import Array, named
+from ludogym.envs.authoring.table import MAX_SEATS, NO_CARD, NOBODY
 from ludogym.envs.errors import LudogymError, whole_number
 from ludogym.envs.facestamp.cards import DEFAULT_DECK, FEATURES, Card, Type, card_name, parse_card
 from ludogym.envs.facestamp.state import (
@@ -16,10 +19,7 @@ from ludogym.envs.facestamp.state import (
     Sections,
     State,
 )
-from ludogym.envs.layout import Layout
-from ludogym.envs.record import Array, named
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_SEATS, NO_CARD, NOBODY
 
 
 def configure(

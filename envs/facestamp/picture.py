@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ludogym.envs.authoring.table import NO_CARD
 from ludogym.envs.facestamp.cards import FEATURES, Type, parse_card
 from ludogym.envs.facestamp.picture_art import SPOT, card_back, card_front, face, feature
 from ludogym.envs.facestamp.picture_guide import GUIDE
@@ -27,7 +28,6 @@ from ludogym.envs.pictures.scene import (
 )
 from ludogym.envs.pictures.widgets import crown, glow, has_won, in_hand, latest_event, pile, spread, tag
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD
 
 __all__ = ["GUIDE", "draw"]
 

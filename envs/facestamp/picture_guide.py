@@ -1,12 +1,12 @@
 """FaceStamp for people at the table: the rules in short, and what each question means."""
 
+from ludogym.envs.authoring.table import MAX_SEATS, is_allowed
 from ludogym.envs.facestamp.cards import parse_card
 from ludogym.envs.facestamp.picture_art import card_back, card_front, face
 from ludogym.envs.facestamp.state import FULL_FACE, Event, Phase, State
 from ludogym.envs.pictures.guide import Guide, Rule
 from ludogym.envs.pictures.scene import Group, at
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_SEATS, is_allowed
 
 
 def _fan(*names: str) -> Group:

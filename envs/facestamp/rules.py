@@ -1,10 +1,10 @@
 """FaceStamp's rules. Actions: one a card kind, one a feature, one a seat (counted from the actor), and pass."""
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.table import NO_CARD, NOBODY, allow, ask, finish, leaders, roll, tell
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.memory import remember_play, remember_reshuffle, remember_unmatched
 from ludogym.envs.facestamp.state import FULL_FACE, HAND, NUM_FEATURES, STAMPS_TO_WIN, Event, Kit, Phase, State
-from ludogym.envs.table import NO_CARD, NOBODY, allow, ask, finish, leaders, roll, tell
 
 IN_EVERY_COLOUR = 0x11111111  # The marks of the first feature.
 

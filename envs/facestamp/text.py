@@ -1,10 +1,10 @@
 """FaceStamp in words."""
 
+from ludogym.envs.authoring.table import NO_CARD
+from ludogym.envs.authoring.words import chosen, count_of, listing
 from ludogym.envs.facestamp.cards import FEATURES
 from ludogym.envs.facestamp.state import FULL_FACE, NUM_FEATURES, Event, Phase, State
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import NO_CARD
-from ludogym.envs.words import chosen, count_of, listing
 
 _ONE = ("an eye", "an ear", "a nose", "a mouth")
 

@@ -15,12 +15,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ludogym.envs._io.writing import write_atomically
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.game import Game, Position
+from ludogym.envs.pictures._drawable import Decision, Drawable
 from ludogym.envs.pictures.guide import BRISK, guide_for
 from ludogym.envs.pictures.scene import INK, LETTER_WIDTH, ONLOOKER, PAPER, Look, Scene, Text, box, fitted
 from ludogym.envs.pictures.svg import to_svg
-from ludogym.envs.record import Array
 from ludogym.envs.registry import resolve
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ CAPTION = 40
 BEAT, LAST_FRAME = 900, 4000  # Milliseconds.
 
 
-def draw(position: Position, look: Look) -> Scene:
+def draw(position: Drawable, look: Look) -> Scene:
     """The table alone, with no caption."""
     setup = position.setup
     if setup.spec.picture is None:
@@ -39,16 +40,16 @@ def draw(position: Position, look: Look) -> Scene:
     return scene
 
 
-def is_asked(position: Position, viewer: int | None) -> bool:
+def is_asked(position: Drawable, viewer: int | None) -> bool:
     """Whether the game waits for this viewer. No seat may learn that it waits for another."""
-    return isinstance(position, Game) and not position.is_over and viewer in (None, position.current_player)
+    return isinstance(position, Decision) and not position.is_over and viewer in (None, position.current_player)
 
 
-def captioned(position: Position, viewer: int | None = None) -> Scene:
+def captioned(position: Drawable, viewer: int | None = None) -> Scene:
     """The table, over a line that says what has just happened or what is asked."""
     viewer, setup = position.check_viewer(viewer), position.setup
     look, caption = Look(viewer), position.outcome()
-    if not isinstance(position, Game):
+    if not isinstance(position, Decision):
         caption = f"{position.narrate(viewer)} {caption}".strip()
     elif is_asked(position, viewer):
         look = Look(viewer, choices=frozenset(position.legal_actions()))
@@ -60,22 +61,22 @@ def captioned(position: Position, viewer: int | None = None) -> Scene:
     return replace(scene, height=scene.height + CAPTION, shapes=(*scene.shapes, *strip))
 
 
-def as_svg(position: Position, viewer: int | None = None) -> str:
+def as_svg(position: Drawable, viewer: int | None = None) -> str:
     return to_svg(captioned(position, viewer))
 
 
-def as_image(position: Position, viewer: int | None = None) -> Image:
+def as_image(position: Drawable, viewer: int | None = None) -> Image:
     from ludogym.envs.pictures.raster import to_image
 
     return to_image(captioned(position, viewer))
 
 
-def as_array(position: Position, viewer: int | None = None) -> Array:
+def as_array(position: Drawable, viewer: int | None = None) -> Array:
     """Rows by columns by red, green and blue, as bytes."""
     return np.array(as_image(position, viewer))
 
 
-def write_gif(positions: Iterable[Position], path: str | os.PathLike[str], viewer: int | None = None) -> None:
+def write_gif(positions: Iterable[Drawable], path: str | os.PathLike[str], viewer: int | None = None) -> None:
     """An animation of the positions. The smallest events, such as each card of a deal, get no frame of their own."""
     from PIL import Image
 
@@ -86,7 +87,7 @@ def write_gif(positions: Iterable[Position], path: str | os.PathLike[str], viewe
     if not Path(path).parent.is_dir() or Path(path).is_dir():
         raise LudogymError(f"cannot write {os.fspath(path)!r}: it is a folder, or its folder does not exist")
     beats = guide_for(every[0].setup.spec).beats
-    timed = [(one, 1 if isinstance(one, Game) else beats(one.state)) for one in every[:-1]]
+    timed = [(one, 1 if isinstance(one, Decision) else beats(one.state)) for one in every[:-1]]
     shown = [*((one, round(BEAT * length)) for one, length in timed if length >= BRISK), (every[-1], LAST_FRAME)]
     # One palette for all frames keeps still parts still, so that only the changes are stored.
     samples = [as_image(one, viewer) for one, _ in shown[:: -max(1, len(shown) // 5)]]
@@ -95,7 +96,7 @@ def write_gif(positions: Iterable[Position], path: str | os.PathLike[str], viewe
     frames = (as_image(one, viewer).quantize(palette=palette, dither=Image.Dither.NONE) for one, _ in shown)
     gif, durations = io.BytesIO(), [length for _, length in shown]
     next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=True)
-    Path(path).write_bytes(gif.getvalue())  # Only now, so that a failure above spares an older file.
+    write_atomically(path, gif.getvalue())
 
 
 def _typewritten(text: str, look: Look) -> Scene:

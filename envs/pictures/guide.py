@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from ludogym.envs.contract import GameSpec
+from ludogym.envs.authoring.contract import GameSpec
 from ludogym.envs.pictures.scene import Shape
 from ludogym.envs.setup import Setup
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ludogym.envs.table import NOBODY
+from ludogym.envs.authoring.table import NOBODY
 
 INK, PAPER, WHITE, GOLD = "#33283f", "#fff8ea", "#ffffff", "#ffc928"
 WIDE, NARROW = (960, 600), (400, 600)

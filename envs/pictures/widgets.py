@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from ludogym.envs.authoring.table import NO_EVENT, Status
 from ludogym.envs.pictures.scene import GOLD, INK, WHITE, Group, Path, Point, Shape, Text, at, box, disc, fitted, mix
-from ludogym.envs.table import NO_EVENT, Status
 
 CARD_W, CARD_H = 100, 136
 LIFT = 10

@@ -4,8 +4,8 @@ import logging
 import os
 from typing import Any
 
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.record import Array
 
 _NO_SCREEN = ("dummy", "offscreen")
 

@@ -3,6 +3,9 @@
 import math
 from typing import NamedTuple
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import uniform
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.state import (
     CARD_WIDTH,
@@ -20,9 +23,6 @@ from ludogym.envs.beffababbo.state import (
     Kit,
     Phase,
 )
-from ludogym.envs.compiler import rule
-from ludogym.envs.record import Array
-from ludogym.envs.table import uniform
 from ludogym.policies.beffababbo.reading import ME, chosen_thief, gifts_won, is_filled, standing, which
 from ludogym.policies.stack import stack_floats, stack_ints
 
@@ -32,7 +32,7 @@ TYPES = len(Type)
 
 
 class Weights(NamedTuple):
-    """What each consideration is worth, in gifts. Tuned by benchmarks/tune_expert.py."""
+    """What each consideration is worth, in gifts. Tuned by scripts/tune_expert.py."""
 
     spite: float = 10.86  # All rivals' gifts together, against one of its own.
     envy: float = 2.56  # How fast that weight gathers on the leader.

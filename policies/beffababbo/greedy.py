@@ -1,9 +1,9 @@
 """BeffaBabbo's `greedy`: whatever helps at once, with no thought of the score or of later turns."""
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.state import CIRCLE, EXPERT, OPEN, POLICE, SAFE, Kit, Phase
-from ludogym.envs.compiler import rule
-from ludogym.envs.record import Array
 from ludogym.policies.beffababbo.reading import ME, standing, which
 
 

@@ -4,6 +4,9 @@ import math
 
 import numpy as np
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array, Record, field
+from ludogym.envs.authoring.table import NOBODY
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import after
 from ludogym.envs.beffababbo.state import (
@@ -24,9 +27,6 @@ from ludogym.envs.beffababbo.state import (
     Kit,
     Phase,
 )
-from ludogym.envs.compiler import rule
-from ludogym.envs.record import Array, Record, field
-from ludogym.envs.table import NOBODY
 from ludogym.policies.beffababbo.reading import ME, chosen_thief, gifts_won, is_filled, standing, which
 from ludogym.policies.lens import Lens, note
 from ludogym.policies.stack import stack_record

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.table import NO_CARD, roll
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import add, after, is_dummy, take_at_random
 from ludogym.envs.beffababbo.rules import gifts_left
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, GIFT, ROWS, Kit, State
-from ludogym.envs.compiler import rule
-from ludogym.envs.table import NO_CARD, roll
 
 SECOND_THOUGHTS = 3
 OWN_COLUMN, OTHER_COLUMN, KEPT = 0, 1, 2

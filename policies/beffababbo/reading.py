@@ -1,8 +1,8 @@
 """Reading a BeffaBabbo observation. Characters are counted from the reader's, which is ME."""
 
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.beffababbo.state import CIRCLE, FEW, MANY, OWNER_AT, ROWS, VALUE_AT, Kit
-from ludogym.envs.compiler import rule
-from ludogym.envs.record import Array
 
 ME = 0
 

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_SEATS, count_bits
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import fits
 from ludogym.envs.facestamp.state import COPY, HAND, MAX_KINDS, NUM_FEATURES, Kit, Phase
-from ludogym.envs.record import Array
-from ludogym.envs.table import MAX_SEATS, count_bits
 from ludogym.policies.facestamp.reading import (
     features_stamped,
     list_hand,
@@ -22,7 +22,7 @@ WIN = 20.0
 
 
 class Weights(NamedTuple):
-    """What each consideration is worth, in stamps. Tuned by benchmarks/tune_expert.py."""
+    """What each consideration is worth, in stamps. Tuned by scripts/tune_expert.py."""
 
     deny: float = 0.29  # A stamp for the next player,
     deny_last: float = 2.02  # and on top of that, its winning stamp.

@@ -9,11 +9,11 @@ import math
 
 import numpy as np
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import lowest_bit
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.state import MEMORY, Kit
-from ludogym.envs.record import Array
-from ludogym.envs.table import lowest_bit
 
 USEFUL, FEEDS, BOTH, TWO_MARKS, NEEDED_TWICE, WINK, PUSTULE, JOKER, USEFUL_JOKER, CROWD, NUM_HABITS = range(11)
 SETTLED = 6  # After so many cards each, hands owe little to the deal.

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array, Record, field
+from ludogym.envs.authoring.table import MAX_SEATS, NOBODY, count_bits, lowest_bit
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, fits, matched_features
 from ludogym.envs.facestamp.state import COPY, HAND, MAX_KINDS, MAX_MARKS, MEMORY, NUM_FEATURES, PILE, Kit, Phase
-from ludogym.envs.record import Array, Record, field
-from ludogym.envs.table import MAX_SEATS, NOBODY, count_bits, lowest_bit
 from ludogym.policies.facestamp.habits import NUM_HABITS, find_habits, odds_of_holding
 from ludogym.policies.facestamp.reading import list_hand, missing, top_card
 from ludogym.policies.lens import Lens, note

@@ -3,11 +3,11 @@
 Metropolis steps trade cards with the pile and between hands, the more readily where that makes the deal likelier.
 """
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_SEATS, roll
 from ludogym.envs.facestamp.rules import seat_after
 from ludogym.envs.facestamp.state import HAND, MAX_KINDS, Kit, State
-from ludogym.envs.record import Array
-from ludogym.envs.table import MAX_SEATS, roll
 from ludogym.policies.facestamp.tells import read_tells
 from ludogym.policies.stack import stack_floats
 

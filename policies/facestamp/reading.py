@@ -1,9 +1,9 @@
 """Reading a FaceStamp observation. `places` counts seats from the reader's."""
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
 from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, matched_features
 from ludogym.envs.facestamp.state import COPY, HAND, NUM_FEATURES, Kit
-from ludogym.envs.record import Array
 
 
 @rule

@@ -1,6 +1,6 @@
 """What a FaceStamp player's moves give away: the odds that it holds each card, from a small network.
 
-The network reads only what the acting seat knows. `benchmarks/fit_tells.py` fits it to the hands in self-play.
+The network reads only what the acting seat knows. `scripts/fit_tells.py` fits it to the hands in self-play.
 """
 
 import math
@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import lowest_bit
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, seat_after
 from ludogym.envs.facestamp.state import FULL_FACE, HAND, MEMORY, NUM_FEATURES, STAMPS_TO_WIN, Kit, Phase, State
-from ludogym.envs.record import Array
-from ludogym.envs.table import lowest_bit
 from ludogym.policies.facestamp.habits import how_lately
 from ludogym.policies.layers import add_inputs
 from ludogym.policies.lens import note

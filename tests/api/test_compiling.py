@@ -18,7 +18,7 @@ class Suit(IntEnum):
     HEARTS = 100
 """,
     "scoring.py": """
-from ludogym.envs.compiler import rule
+from ludogym.envs.authoring.compiler import rule
 from numbers_used import BONUS, POINTS, Suit
 @rule
 def base(card):
@@ -31,7 +31,7 @@ def no_score(card):
     return 0
 """,
     "main.py": """
-from ludogym.envs.compiler import compile_kernel, stub
+from ludogym.envs.authoring.compiler import compile_kernel, stub
 import scoring
 @stub
 def worth(card): ...
@@ -94,7 +94,7 @@ def test_it_runs_from_a_read_only_install_with_no_home(tmp_path):
         (folder / "__pycache__").touch()
     (home := tmp_path / "home").touch()
     before = set(tmp_path.rglob("*"))
-    code = "import ludogym.envs.kernels as k, ludogym as l; print(k.__file__, l.new_game('facestamp', 0).is_over)"
+    code = "import ludogym.envs.game as k, ludogym as l; print(k.__file__, l.new_game('facestamp', 0).is_over)"
     printed = run_python("-c", code, PYTHONPATH=tmp_path, HOME=home, XDG_CACHE_HOME=None, NUMBA_CACHE_DIR=None)
-    assert printed == f"{package / 'envs' / 'kernels.py'} False"
+    assert printed == f"{package / 'envs' / 'game.py'} False"
     assert set(tmp_path.rglob("*")) == before

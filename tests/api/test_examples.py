@@ -18,5 +18,4 @@ def test_a_bot_of_ones_own_beats_random():
 
 
 def test_masks_reach_maskable_ppo_from_worker_processes():
-    pytest.importorskip("sb3_contrib")
     assert -1 <= reward_printed_by("maskable_ppo.py", "--steps", 1024, "--games", 10) <= 1

@@ -14,7 +14,6 @@ no_warnings = pytest.mark.filterwarnings("error")
 
 @pytest.fixture
 def sb3():
-    pytest.importorskip("sb3_contrib")
     import stable_baselines3
     import torch
 

@@ -39,7 +39,7 @@ def test_seed_test(game, players, options):
 @every_table
 def test_render_test(game, players, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
-    monkeypatch.setattr("ludogym.envs.rendering.RENDER_FPS", 1000)
+    monkeypatch.setattr("ludogym.envs.adapters.rendering.RENDER_FPS", 1000)
     pettingzoo.test.render_test(lambda render_mode: make_aec(game, players, render_mode=render_mode))
 
 

@@ -20,9 +20,9 @@ from api.support import (
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from ludogym import LudogymError, load_policy
+from ludogym.envs.adapters.vector import CardGameVectorEnv
 from ludogym.envs.batch import GAMES_A_THREAD
 from ludogym.envs.setup import make_setup
-from ludogym.envs.vector import CardGameVectorEnv
 
 SIZE = 6
 every_autoreset = pytest.mark.parametrize("mode", list(AutoresetMode))

@@ -12,6 +12,7 @@ import time
 from dataclasses import replace
 
 import pytest
+import ray
 from arena_bots import FAULTS, Faulty, First
 from ray_cluster import live_nodes, ray_cluster
 
@@ -23,7 +24,6 @@ from ludogym.arena.records import read_records
 from ludogym.arena.running import BotFault, Stopped
 from ludogym.arena.tournament import tournament
 
-ray = pytest.importorskip("ray")
 pytestmark = pytest.mark.slow
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ludogym.envs.authoring.table import NO_CARD, Status
 from ludogym.envs.beffababbo import state as beffababbo
 from ludogym.envs.facestamp import state as facestamp
-from ludogym.envs.table import NO_CARD, Status
 
 
 def forge(game, rng):

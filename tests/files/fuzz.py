@@ -18,7 +18,7 @@ from files.mutants import damaged_bytes, damaged_document, damaged_text
 from files.samples import CONFIG, join_tensors, split_tensors, write_checkpoint, write_small_policy
 from rules.tables import BEFFABABBO, FACESTAMP
 
-from ludogym.envs.deck_file import deck_csv
+from ludogym.envs._io.deck_file import deck_csv
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.game import Game
 from ludogym.envs.setup import game_spec, make_setup

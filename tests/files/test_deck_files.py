@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ludogym.envs.deck_file import MAX_BYTES, deck_csv
+from ludogym.envs._io.deck_file import MAX_BYTES, deck_csv
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.setup import game_spec, make_setup
 

@@ -11,7 +11,7 @@ from files.samples import write_small_policy
 from ludogym.arena.deck_check import check_deck
 from ludogym.arena.records import read_records
 from ludogym.cli import main
-from ludogym.envs.deck_file import deck_csv
+from ludogym.envs._io.deck_file import deck_csv
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.setup import game_spec
 from ludogym.policies.loading import load_policy

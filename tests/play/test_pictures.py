@@ -11,9 +11,11 @@ import pytest
 from PIL import Image
 
 import ludogym
+from ludogym._sitting import narrate
+from ludogym.envs.authoring.record import copy_records
+from ludogym.envs.authoring.table import NO_CARD
 from ludogym.envs.beffababbo.cards import CHARACTERS
-from ludogym.envs.beffababbo.state import DECK, SHOWN
-from ludogym.envs.beffababbo.state import Event as Beffa
+from ludogym.envs.beffababbo.state import DECK, SHOWN, Event as Beffa
 from ludogym.envs.facestamp.cards import COLOURS, FEATURES, parse_card
 from ludogym.envs.facestamp.picture_art import card_front
 from ludogym.envs.facestamp.state import Event as Face
@@ -22,10 +24,7 @@ from ludogym.envs.pictures import draw, write_gif
 from ludogym.envs.pictures.raster import to_image
 from ludogym.envs.pictures.scene import ONLOOKER, WHITE, Look, Scene, at, box
 from ludogym.envs.pictures.svg import to_svg
-from ludogym.envs.record import copy_records
 from ludogym.envs.setup import make_setup
-from ludogym.envs.table import NO_CARD
-from ludogym.web.sitting import narrate
 
 IDS = ["ludogym/FaceStamp-v0", "ludogym/BeffaBabbo-v0"]
 MARKS = [f"{colour} {feature}" for colour in COLOURS for feature in FEATURES]

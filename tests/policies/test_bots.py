@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import ludogym
+from ludogym.envs.authoring.compiler import compile_kernel
 from ludogym.envs.batch import Batch, spread_seeds
-from ludogym.envs.compiler import compile_kernel
 from ludogym.envs.players import choose, take_turn
 from ludogym.envs.setup import make_setup
 from ludogym.policies.loading import load_policies

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import ludogym
+from ludogym.envs._engine.engine import resample
+from ludogym.envs.authoring.record import copy_records
 from ludogym.envs.batch import Batch, spread_seeds
-from ludogym.envs.engine import resample
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.state import MEMORY
-from ludogym.envs.record import copy_records
 from ludogym.envs.setup import make_setup
 from ludogym.policies.facestamp.outlook import suspect
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-FOLDERS = {"app": "ludogym", **{name: f"ludogym/{name}" for name in ("envs", "policies", "arena", "training")}}
+FOLDERS = {"ludogym": "ludogym", **{name: f"ludogym/{name}" for name in ("envs", "policies", "arena", "training")}}
 
 PLAY = """
 import sys
@@ -26,7 +26,7 @@ ludogym.cli.main(["match", "facestamp", "learned", "random", "--games", "40", "-
 def test_the_wheel_is_whole_and_plays(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in FOLDERS:
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / folder, source / folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     expected = {
         f"{package}/{path.relative_to(source / folder).as_posix()}"
         for folder, package in FOLDERS.items()

@@ -3,16 +3,16 @@
 from collections import Counter
 from functools import cache
 
+from ludogym.envs._engine.engine import answer, list_legal
+from ludogym.envs._engine.kernels import STAY
+from ludogym.envs._saving import check_position
+from ludogym.envs.authoring.contract import proceed
+from ludogym.envs.authoring.record import copy_records, named
+from ludogym.envs.authoring.table import NO_CARD, Status
 from ludogym.envs.beffababbo.cards import CHARACTERS
 from ludogym.envs.beffababbo.state import DECK, EXPERT, OPEN, SAFE, SHOWN, Phase
-from ludogym.envs.contract import proceed
-from ludogym.envs.engine import answer, list_legal
 from ludogym.envs.game import Game
-from ludogym.envs.kernels import STAY
-from ludogym.envs.record import copy_records, named
-from ludogym.envs.saving import check_position
 from ludogym.envs.setup import make_setup
-from ludogym.envs.table import NO_CARD, Status
 
 PAUSES = (Phase.ATTACK, Phase.CLEAR, Phase.NEW_ROUND)  # A turn, the clearing or a round is about to begin.
 

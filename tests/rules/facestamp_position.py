@@ -2,13 +2,13 @@
 
 from collections import Counter
 
+from ludogym.envs._saving import check_position
+from ludogym.envs.authoring.record import copy_records, named
+from ludogym.envs.authoring.table import Status
 from ludogym.envs.facestamp.cards import DEFAULT_DECK, FEATURES
 from ludogym.envs.facestamp.state import HAND, Phase
 from ludogym.envs.game import Game
-from ludogym.envs.record import copy_records, named
-from ludogym.envs.saving import check_position
 from ludogym.envs.setup import make_setup
-from ludogym.envs.table import Status
 
 FILLER = "brown pustule"  # Fills the hands. No other card is brown, so it fits on nothing but a joker.
 

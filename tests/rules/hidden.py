@@ -5,10 +5,10 @@ It works on the record in plain Python, so that it owes nothing to the engine's 
 
 import numpy as np
 
+from ludogym.envs.authoring.record import copy_records
 from ludogym.envs.beffababbo import state as beffababbo
 from ludogym.envs.facestamp import state as facestamp
 from ludogym.envs.game import Game
-from ludogym.envs.record import copy_records
 
 
 def twin(position, seat, rng):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from ludogym.envs._engine.kernels import STAY
 from ludogym.envs.beffababbo import state as beffababbo
 from ludogym.envs.facestamp import state as facestamp
 from ludogym.envs.game import new_game
-from ludogym.envs.kernels import STAY
 
 HERE = Path(__file__).parent
 CHECKING = os.environ.get("NUMBA_BOUNDSCHECK") == "1"

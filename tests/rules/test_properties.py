@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from rules.tables import EFFORT, at_every_table
 
+from ludogym.envs._saving import check_position
+from ludogym.envs.authoring.record import named
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import IllegalActionError, LudogymError
 from ludogym.envs.game import Game
-from ludogym.envs.record import named
-from ludogym.envs.saving import check_position
 
 LAST_EVENT = ("event", "event_who", "event_card", "event_where", "event_detail")
 

@@ -10,12 +10,12 @@ from rules.facestamp_position import Position
 from rules.hidden import twin
 from rules.tables import BEFFABABBO, FACESTAMP, at_every_table, at_tables
 
+from ludogym.envs._engine.kernels import STAY
+from ludogym.envs._saving import check_position
+from ludogym.envs.authoring.table import NO_EVENT, Status
 from ludogym.envs.beffababbo.state import DECK, Phase
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.game import Game, new_game
-from ludogym.envs.kernels import STAY
-from ludogym.envs.saving import check_position
-from ludogym.envs.table import NO_EVENT, Status
 
 WINDOWS = (Phase.ATTACK, Phase.DEFEND_OPEN, Phase.DEFEND_SAFE, Phase.REDIRECT)
 

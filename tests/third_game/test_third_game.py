@@ -89,7 +89,6 @@ def test_the_commands_take_its_deck_and_replay_its_records(tmp_path, capsys):
 
 @pytest.mark.slow
 def test_it_trains_and_the_policy_takes_a_seat(tmp_path):
-    pytest.importorskip("sb3_contrib")
     from ludogym.training.run import train
 
     settings = {"steps": 65_536, "rollout": 2048, "batch_size": 512, "num_envs": 128, "hidden": [32], "threads": 1}

@@ -6,16 +6,15 @@ earlier of two that are equal, and its player leads the next. The most tricks wi
 
 import numpy as np
 
-from ludogym.envs import table
-from ludogym.envs.compiler import rule
-from ludogym.envs.contract import GameSpec
-from ludogym.envs.deck import MAX_CARDS, load_deck
+from ludogym.envs.authoring import table
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.contract import GameSpec, require
+from ludogym.envs.authoring.deck import MAX_CARDS, load_deck
+from ludogym.envs.authoring.layout import Layout, section
+from ludogym.envs.authoring.record import Record, field, named
+from ludogym.envs.authoring.table import MAX_SEATS, NO_CARD, Status, allow, ask, finish, leaders, roll, tell
 from ludogym.envs.errors import LudogymError, shown, whole_number
-from ludogym.envs.layout import Layout, section
-from ludogym.envs.record import Record, field, named
-from ludogym.envs.saving import require
 from ludogym.envs.setup import Setup
-from ludogym.envs.table import MAX_SEATS, NO_CARD, Status, allow, ask, finish, leaders, roll, tell
 from ludogym.policies.scripted import ScriptedBots
 
 # Cards and records

@@ -36,7 +36,7 @@ def worker(plan, folder, rank, workers, stop_after=None):
     """One of a process group on loopback. Only the first worker's clock is right, and only it hears of the stop."""
     from torch import distributed
 
-    from ludogym.training.parallel import ParallelLearner
+    from ludogym.training._ray.parallel import ParallelLearner
 
     os.environ["GLOO_SOCKET_IFNAME"] = "lo" if os.uname().sysname == "Linux" else "lo0"
     distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=workers)

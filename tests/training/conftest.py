@@ -1,6 +1,5 @@
 import multiprocessing
 import runpy
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,6 @@ from ludogym.policies.loading import load_policies
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import TrainConfig
 from ludogym.training.plan import Plan
-
-collect_ignore_glob = [] if find_spec("sb3_contrib") else ["test_*.py"]
 
 TINY = {
     "rollout": 512,

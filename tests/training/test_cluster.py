@@ -10,6 +10,7 @@ import textwrap
 import time
 
 import pytest
+import ray
 from ray_cluster import live_nodes, ray_cluster
 
 from ludogym import LudogymError, PolicyError, load_policy
@@ -17,7 +18,6 @@ from ludogym.arena.cluster import connect
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.run import train
 
-ray = pytest.importorskip("ray")
 pytestmark = pytest.mark.slow
 
 BOTS = """
@@ -138,7 +138,7 @@ def test_a_dead_address_is_refused(refused, tmp_path):
 
 def test_without_ray_the_error_says_how_to_install_it(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    monkeypatch.delitem(sys.modules, "ludogym.training.cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "ludogym.training._ray.cluster", raising=False)
     assert "pip install 'ludogym[train,ray]'" in refused("facestamp", "--ray", "local")
 
 

@@ -8,8 +8,8 @@ from ludogym import LudogymError
 from ludogym.envs.setup import make_setup
 from ludogym.policies.lens import MAX_NOTE
 from ludogym.policies.scripted import find_lens
-from ludogym.training.model import sample_decisions
-from ludogym.training.move_network import _kernel, notes
+from ludogym.training._networks.model import sample_decisions
+from ludogym.training._networks.move_network import _kernel, notes
 
 UNWRITTEN = np.float32(-12345)
 

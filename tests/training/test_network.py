@@ -9,7 +9,7 @@ import torch
 
 from ludogym import LudogymError, load_policy
 from ludogym.policies.files import write_policy
-from ludogym.training.tying import TiedLinear, hidden_places
+from ludogym.training._networks.tying import TiedLinear, hidden_places
 
 every_game = pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from ludogym import LudogymError
+from ludogym.training._ray.mailbox import RETRIES, Mail, Mailbox
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import TrainConfig
-from ludogym.training.mailbox import RETRIES, Mail, Mailbox
 from ludogym.training.plan import Plan
 
 

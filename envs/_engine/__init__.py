@@ -1,0 +1,1 @@
+"""Deals, steps and scores any game in compiled code."""

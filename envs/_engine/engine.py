@@ -1,0 +1,155 @@
+"""One game's life, in terms of the rules that it supplies: deal, step, resample, score."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from ludogym.envs._engine.native import clear
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.contract import act, legal, observe, proceed, redeal
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import (
+    MAX_SEATS,
+    NO_EVENT,
+    WORD,
+    Kit,
+    Status,
+    Table,
+    count_bits,
+    derive,
+    fill,
+    finish,
+    is_asked,
+    lowest_bit,
+    pick_below,
+    tell,
+)
+
+
+class Purpose(IntEnum):
+    """The separate streams that come from one game's seed."""
+
+    CARDS = 0
+    NEXT_GAME = 1
+    LEARNER_SEAT = 2
+    BOTS = 3
+
+
+@rule
+def reseed(state: Table, seed: int) -> None:
+    state.seed = seed
+    state.rng = derive(seed, Purpose.CARDS.value)
+
+
+@rule
+def list_legal(state: Table, kit: Kit) -> None:
+    fill(state.legal, 0)
+    if state.status == Status.ASKING:
+        legal(state, kit)
+
+
+@rule
+def settle(state: Table, kit: Kit) -> None:
+    """Let the game move by itself until somebody must decide."""
+    while state.status == Status.PROCEEDING:
+        proceed(state, kit)
+    list_legal(state, kit)
+
+
+@rule
+def answer(state: Table, kit: Kit, action: int) -> None:
+    state.decisions[state.player] += 1
+    state.status = Status.PROCEEDING
+    act(state, kit, action)
+
+
+@rule
+def step(state: Table, kit: Kit, action: int) -> None:
+    answer(state, kit, action)
+    settle(state, kit)
+
+
+@rule
+def deal(states: Array, kit: Kit, blanks: Array, row: int, seed: int) -> None:
+    states[row] = blanks[row % len(blanks)]
+    reseed(states[row], seed)
+    settle(states[row], kit)
+
+
+@rule
+def next_seed(state: Table) -> int:
+    """The seed of the game after this one. How this one was played does not change it."""
+    return derive(state.seed, Purpose.NEXT_GAME.value)
+
+
+@rule
+def forfeit(state: Table) -> None:
+    everyone = (1 << state.num_sides) - 1
+    finish(state, everyone & ~(1 << state.side[state.player]))
+    state.forfeited = 1
+    fill(state.legal, 0)
+
+
+@rule
+def resample(state: Table, kit: Kit, seed: int) -> None:
+    """Forget all that the acting seat cannot know: the cards, the seed, and how often the others were asked."""
+    reseed(state, seed)
+    fill(state.decisions, 0)
+    tell(state, NO_EVENT, 0, 0, 0, 0)
+    redeal(state, kit)
+
+
+@rule
+def bot_seed(state: Table) -> int:
+    """32 bits for the acting seat's bot. Folding the game's seed onto itself leaves no way to compute it back."""
+    key = derive(state.seed, Purpose.BOTS.value) ^ state.seed
+    return np.int64(derive(key, np.int64(state.decisions[state.player]) * MAX_SEATS + state.player)) & 0xFFFFFFFF  # type: ignore[arg-type,return-value]
+
+
+@rule
+def drawn_seat(state: Table) -> int:
+    return pick_below(derive(state.seed, Purpose.LEARNER_SEAT.value), state.num_players)
+
+
+@rule
+def share(state: Table, side: int) -> float:
+    """The side's share of the win: 0 until the end."""
+    return 1.0 / count_bits(np.int64(state.winners)) if (state.winners >> side) & 1 else 0.0  # type: ignore[arg-type]
+
+
+@rule
+def reward(state: Table, seat: int) -> float:
+    if state.status != Status.OVER:
+        return 0.0
+    return (state.num_sides * share(state, state.side[seat]) - 1.0) / (state.num_sides - 1)
+
+
+@rule
+def look(state: Table, kit: Kit, seat: int, observation: Array, mask: Array) -> None:
+    """Write the seat's observation and mask. A seat that is not asked can only pass."""
+    clear(observation)
+    observe(state, kit, seat, observation)
+    clear(mask)
+    if not is_asked(state, seat):
+        mask[kit.pass_action] = 1
+        return
+    for word in range(len(state.legal)):
+        bits = state.legal[word]
+        while bits:
+            mask[word * WORD + lowest_bit(bits)] = 1
+            bits &= bits - 1
+
+
+@rule
+def count_legal(state: Table) -> int:
+    return count_bits(state.legal[0]) + count_bits(state.legal[1])
+
+
+@rule
+def nth_legal(state: Table, index: int) -> int:
+    in_first_word = count_bits(state.legal[0])
+    word = 0 if index < in_first_word else 1
+    bits = state.legal[word]
+    for _ in range(index - word * in_first_word):
+        bits &= bits - 1
+    return word * WORD + lowest_bit(bits)

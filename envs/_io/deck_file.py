@@ -1,0 +1,169 @@
+"""A deck as CSV, one format for all games: written plainly, and read as spreadsheets and people save it."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+from ludogym.envs._io.text_files import read_text
+from ludogym.envs.errors import LudogymError, shown
+
+FORMAT = "ludogym-deck"
+VERSION = 1
+MAX_BYTES = 100_000  # Under the csv module's limit for one cell.
+MAX_TITLE_LINES = 100
+
+_SEPARATORS = ",;\t|"
+_CARD_HEADINGS = ("card", "cards", "card name", "name")  # The first of these that a row has wins.
+_COUNT_HEADINGS = ("count", "counts", "copies", "quantity", "qty")
+_TOTALS = ("", "total", "totals", "sum", "grand total")
+_VERSION_MARK = re.compile(r"ludogym[-_ ]?deck[-_ ]?v(?:ersion)? ?([0-9]+)", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?[0-9]{1,18}([.,][0-9]{0,18})?(e[+-]?[0-9]{1,2})?", re.IGNORECASE)
+_MAY_BE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
+# Also a code fence, but neither a row's number (#1) nor a spreadsheet's error (#REF!, #N/A).
+_COMMENT = re.compile(r'\s*(```|"?#(?![0-9]|[A-Z/0]+[!?]|N/A))')
+_QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e"
+
+
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    cells: list[str]
+    card: int
+    count_at: int
+
+    def pick(self, cells: list[str]) -> tuple[str, str]:
+        """A row's card and count, as typed."""
+        card, count = (cells[at] if at < len(cells) else "" for at in (self.card, self.count_at))
+        return card, count
+
+
+def deck_csv(counts: Mapping[str, int]) -> str:
+    """The version is the heading of an empty third column, which a spreadsheet keeps even when the rows are sorted."""
+    out = io.StringIO()
+    rows = [("card", "count", f"{FORMAT} v{VERSION}"), *((name, count, "") for name, count in counts.items())]
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    return out.getvalue()
+
+
+def read_rows(path: Path, card_name: Callable[[str], str]) -> Iterator[tuple[int, str, int]]:
+    """The line, the name as typed and the count of each card."""
+    lines = read_text(path, MAX_BYTES).split("\n")
+    header, total = _find_header(lines), 0
+    _check_title(lines, header, card_name)
+    for line, cells in _rows(lines, header):
+        name, typed = header.pick(cells)
+        try:
+            if _is_split(cells, header):
+                raise LudogymError(f"a second number follows the count {shown(typed)}; write one whole number")
+            if not typed:
+                raise LudogymError(_no_count(name, header))
+            count = _count(typed)
+            if name.lower().rstrip(":") not in _TOTALS:
+                total += count
+                yield line, name, count
+            elif count != total:
+                raise LudogymError(
+                    f"the total says {count:,}, but the rows above it add up to {total:,}"
+                    if name
+                    else f"the count {shown(typed)} has no card"
+                )
+        except LudogymError as error:
+            raise LudogymError(f"line {line}: {error}") from None
+    if not total:
+        raise LudogymError(f"it lists no cards below the header on line {header.line}")
+
+
+def _find_header(lines: list[str]) -> _Header:
+    """The first line that names both columns. What lies above it is a title."""
+    for line, text in enumerate(lines[: MAX_TITLE_LINES + 1], 1):
+        for found in _VERSION_MARK.findall(text):
+            if found not in map(str, range(1, VERSION + 1)):
+                known = f"this release reads up to version {VERSION}"
+                raise LudogymError(f"line {line}: {FORMAT} version {shown(found)} is unknown; {known}")
+        for separator in _SEPARATORS:
+            cells = [*map(_heading, _cells(text, separator))]
+            columns = [[name for name in names if name in cells] for names in (_CARD_HEADINGS, _COUNT_HEADINGS)]
+            if all(columns):
+                (card, *_), (count, *_) = columns
+                if twice := [name for name in (card, count) if cells.count(name) > 1]:
+                    raise LudogymError(f"line {line}: two columns are headed '{twice[0]}'; rename one")
+                return _Header(line, separator, cells, cells.index(card), cells.index(count))
+    for line, text in enumerate(lines, 1):
+        if text.strip():
+            raise LudogymError(
+                f"line {line}: found {shown(text)}, and no header; put the line card,count above the cards"
+            )
+    raise LudogymError("it is empty")
+
+
+def _check_title(lines: list[str], header: _Header, card_name: Callable[[str], str]) -> None:
+    """Sorting a sheet can move the header in among the cards, and those above it must not be lost as a title."""
+    for line, text in enumerate(lines[: header.line - 1], 1):
+        name, count = header.pick(_cells(text, header.separator))
+        try:
+            card_name(name)
+        except LudogymError:
+            continue
+        if count and not _COMMENT.match(text):
+            raise LudogymError(f"line {line}: {shown(name)} lies above the header on line {header.line}; move it below")
+
+
+def _rows(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """The rows below the header that say something of a card."""
+    # Comments are blanked first, since a quote in one would open a cell.
+    below = ("\n" if _COMMENT.match(text) else f"{text}\n" for text in lines[header.line :])
+    reader, line = csv.reader(below, delimiter=header.separator, skipinitialspace=True), header.line + 1
+    for raw in reader:
+        cells, short = [*map(_plain, raw)], len(raw) <= max(header.card, header.count_at)
+        within = (text for at, cell in enumerate(raw) if short or at != header.card for text in cell.split("\n")[1:])
+        if any(_NUMBER.fullmatch(header.pick(_cells(text, header.separator))[1]) for text in within):
+            raise LudogymError(f'line {line}: a quote (") is left open, which hides the rows after it')
+        picked = header.pick(cells)
+        if (any(picked) or (short and any(cells))) and tuple(map(_heading, picked)) != header.pick(header.cells):
+            yield line, cells
+        line = header.line + reader.line_num + 1
+
+
+def _cells(text: str, separator: str) -> list[str]:
+    return [*map(_plain, next(csv.reader([text], delimiter=separator, skipinitialspace=True)))]
+
+
+def _plain(cell: str) -> str:
+    """Without what spreadsheets and word processors add: odd spaces, invisible marks, and quotes that force text."""
+    letters = (letter for letter in unicodedata.normalize("NFKC", cell) if unicodedata.category(letter) != "Cf")
+    text = " ".join("".join(letters).split())
+    return (text[1:] if text.startswith('="') else text).strip(f"{_QUOTES} ")
+
+
+def _heading(cell: str) -> str:
+    return _plain(cell).lower().replace("_", " ").strip("#:* ")
+
+
+def _is_split(cells: list[str], header: _Header) -> bool:
+    """Whether a comma in the count, as in 2,5 or 1,000, has pushed its end into a column that is not for numbers."""
+    after = header.count_at + 1
+    if header.separator != "," or after >= len(cells) or not cells[after].isdigit() or cells[after] in ("0", "00"):
+        return False
+    heading = header.cells[after] if after < len(header.cells) else ""
+    return not heading or len(cells) > len(header.cells) or bool(_VERSION_MARK.search(heading))
+
+
+def _no_count(name: str, header: _Header) -> str:
+    if any(separator in name for separator in _SEPARATORS):
+        return (
+            f"{shown(name)} is one cell; separate the card from its count with {header.separator!r}, as the header does"
+        )
+    return f"{shown(name) if name else 'the row'} has no count; write 0 to leave a card out, or start a note with #"
+
+
+def _count(typed: str) -> int:
+    if _MAY_BE_THOUSANDS.fullmatch(typed):
+        raise LudogymError(f"the count {shown(typed)} could mean {typed[:-4]} or {typed[:-4]}000; write digits alone")
+    if not _NUMBER.fullmatch(typed) or (number := Decimal(typed.replace(",", "."))) < 0 or number != int(number):
+        raise LudogymError(f"a count must be a whole number, 0 or more, not {shown(typed)}")
+    return int(number)

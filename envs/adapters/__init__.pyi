@@ -1,0 +1,3 @@
+from .aec import CardGameAECEnv as CardGameAECEnv
+from .single import CardGameEnv as CardGameEnv
+from .vector import CardGameVectorEnv as CardGameVectorEnv

@@ -1,0 +1,5 @@
+"""What a game's rules import."""
+
+from ludogym._api import public
+
+__getattr__, __dir__, __all__ = public(__name__, __file__)

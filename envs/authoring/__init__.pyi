@@ -1,0 +1,18 @@
+from .compiler import rule as rule
+from .contract import GameSpec as GameSpec, Likeness as Likeness, require as require
+from .deck import load_deck as load_deck
+from .layout import Layout as Layout, section as section
+from .record import Array as Array, Record as Record, field as field, named as named
+from .table import (
+    Kit as Kit,
+    Status as Status,
+    Table as Table,
+    allow as allow,
+    ask as ask,
+    fill as fill,
+    finish as finish,
+    is_asked as is_asked,
+    leaders as leaders,
+    roll as roll,
+    tell as tell,
+)

@@ -1,0 +1,113 @@
+"""How plain functions become cached machine code.
+
+A `rule` may be called from compiled code. A `stub` stands for a rule that each game supplies. `compile_kernel` makes
+an entry point for Python, with the stubs bound. Compiled code allocates nothing and counts no references: callers
+pass in every array.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from enum import EnumMeta
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from ludogym.envs.errors import LudogymError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Bindings = Mapping[Callable[..., Any], Callable[..., Any]]
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_RULES: set[Any] = set()
+
+
+def rule(function: Function) -> Function:
+    """Let compiled code call this function."""
+    _RULES.add(function)
+    register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return function
+
+
+def stub(function: Function) -> Function:
+    """Mark a signature that `compile_kernel` replaces with a game's own rule."""
+    return function
+
+
+def compile_kernel(function: Function, bindings: Bindings | None = None, salt: str = "") -> Function:
+    """An entry point that releases the GIL, compiles on its first call and is cached on disk where that is possible."""
+    if numba.config.DISABLE_JIT:  # numba lets the rules write `state.field`, which NumPy's records do not.
+        raise LudogymError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
+    kernel = _copy(function, _bound_globals(function, bindings or {}, {}), salt)
+    dispatcher = numba.njit(kernel, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    with suppress(RuntimeError, OSError):  # No folder can be written to, so each process compiles for itself.
+        try:
+            from ludogym.envs.authoring._cache import CheckedCache
+
+            dispatcher._cache = CheckedCache(kernel)
+        except (ImportError, AttributeError, TypeError):  # This numba has other internals.
+            return numba.njit(kernel, nogil=True, no_cfunc_wrapper=True, cache=True, **_OPTIONS)
+    return dispatcher
+
+
+def _bound_globals(function: Any, bindings: Bindings, done: dict[Any, Any]) -> dict[str, Any]:
+    """The globals that must differ for this function to reach bound rules in place of stubs."""
+    changed = {}
+    for name in function.__code__.co_names:
+        callee = function.__globals__.get(name)
+        if not isinstance(callee, FunctionType):
+            continue
+        if callee not in done:
+            done[callee] = bindings.get(callee, callee)
+            if done[callee] in _RULES and (inner := _bound_globals(done[callee], bindings, done)):
+                done[callee] = rule(_copy(done[callee], inner))
+        if done[callee] is not callee:
+            changed[name] = done[callee]
+    return changed
+
+
+def _copy(function: Any, changed: dict[str, Any], salt: str = "") -> Any:
+    """A copy named after all the code that it reaches.
+
+    numba files its cache, and links symbols, by name, and watches the caller's file alone. Without this an edited
+    rule in another file would go on running from the cache.
+    """
+    copy = FunctionType(function.__code__, function.__globals__ | changed, function.__name__, function.__defaults__)
+    parts = [salt, repr((_OPTIONS, numba.config.BOUNDSCHECK)), *_reached(copy, set())]
+    copy.__qualname__ = f"{function.__name__}_{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:16]}"
+    return copy
+
+
+def _reached(value: Any, seen: set[Any]) -> Iterator[str]:
+    """All that compiling this value would freeze into machine code, as text."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, FunctionType):
+        if value not in seen:
+            seen.add(value)
+            yield repr(value.__defaults__)
+            yield from _code_reached(value.__code__, value.__globals__, seen)
+    elif isinstance(definition := getattr(value, "_defn", None), FunctionType):  # An intrinsic.
+        yield from (repr(cell.cell_contents) for cell in definition.__closure__ or ())
+        yield from _code_reached(definition.__code__, {}, seen)
+    elif isinstance(value, EnumMeta):
+        yield repr(dict(value.__members__))
+    elif isinstance(value, np.ndarray):
+        yield f"{value.dtype}{value.shape}{value.tobytes().hex()}"
+    elif isinstance(value, int | float | str | tuple | np.generic):
+        yield repr(value)
+
+
+def _code_reached(code: CodeType, namespace: dict[str, Any], seen: set[Any]) -> Iterator[str]:
+    yield f"{code.co_code.hex()}{code.co_names}"
+    for constant in code.co_consts:
+        yield from _code_reached(constant, namespace, seen) if isinstance(constant, CodeType) else [repr(constant)]
+    for name in code.co_names:
+        value = namespace.get(name)
+        if not isinstance(value, ModuleType):
+            yield from _reached(value, seen)
+        elif value is not np:
+            for attribute in code.co_names:
+                yield from _reached(vars(value).get(attribute), seen)

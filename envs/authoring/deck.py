@@ -1,0 +1,52 @@
+"""A deck is data: how many there are of each card, by name."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ludogym.envs._io.deck_file import read_rows
+from ludogym.envs._io.text_files import shown_path
+from ludogym.envs.errors import LudogymError, shown, whole_number
+
+DeckOption: TypeAlias = Mapping[str, int] | str | os.PathLike[str] | None
+
+MAX_CARDS = 250
+MAX_ROWS = 2000
+MAX_NAME = 1000
+
+
+def load_deck(deck: DeckOption, default: Mapping[str, int], card_name: Callable[[str], str]) -> dict[str, int]:
+    """The `deck` option as counts by each card's one spelling, with the absent cards left out."""
+    if deck is None:
+        return dict(default)
+    if isinstance(deck, Mapping):
+        return _counted(((None, name, count) for name, count in deck.items()), card_name)
+    if not isinstance(deck, str | os.PathLike) or not (path := os.fsdecode(deck)):
+        raise LudogymError(f"deck must be a CSV file's path or map card names to counts, not {shown(deck)}")
+    try:
+        return _counted(read_rows(Path(path), card_name), card_name)
+    except LudogymError as error:
+        raise LudogymError(f"the deck {shown_path(path)}: {error}") from None
+
+
+def _counted(rows: Iterable[tuple[int | None, Any, Any]], card_name: Callable[[str], str]) -> dict[str, int]:
+    """Each row is its line, if it comes from a file, a card and its count."""
+    counts: dict[str, int] = {}
+    places: dict[str, str] = {}
+    for line, typed, count in rows:
+        try:
+            if not isinstance(typed, str) or len(typed) > MAX_NAME:
+                raise LudogymError(f"a card's name must be text of at most {MAX_NAME:,} characters, not {shown(typed)}")
+            name = card_name(typed)
+            if name in counts:  # It may be meant to add or to replace, or be a slip for another card.
+                raise LudogymError(f"'{name}' is already listed {places[name]}; list it once, with its whole count")
+            if len(counts) == MAX_ROWS:
+                raise LudogymError(f"a deck may list at most {MAX_ROWS:,} names")
+            counts[name] = whole_number(f"the count of {shown(typed)}", count, 0, MAX_CARDS)
+            places[name] = f"on line {line}" if line else f"as {shown(typed)}"
+        except LudogymError as error:
+            raise LudogymError(f"line {line}: {error}" if line else str(error)) from None
+    if (total := sum(counts.values())) > MAX_CARDS:
+        raise LudogymError(f"it has {total:,} cards; the limit for a deck is {MAX_CARDS}")
+    return {name: count for name, count in counts.items() if count}

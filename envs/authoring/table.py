@@ -1,0 +1,152 @@
+"""What every game's state begins with, and the small rules that all games share."""
+
+from enum import IntEnum
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.record import Array, Record, field
+
+MAX_SEATS = 4
+MAX_ACTIONS = 128
+WORD = 64
+NOBODY = -1
+NO_CARD = -1
+NO_EVENT = 0
+GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Status(IntEnum):
+    PROCEEDING = 0  # The game moves by itself: dealing, drawing, turning a card.
+    ASKING = 1
+    OVER = 2
+
+
+class Table(Record):
+    rng: int = field(np.uint64)
+    seed: int = field(np.uint64)
+    legal: Array = field(np.int64, MAX_ACTIONS // WORD, saved=False)  # One bit an action.
+    decisions: Array = field(np.uint32, MAX_SEATS)
+    status: int = field(np.int8, low=Status.ASKING, high=Status.OVER)
+    player: int = field(np.int8, high=MAX_SEATS - 1)  # Who is asked, or was last.
+    winners: int = field(np.int8, high=2**MAX_SEATS - 1)  # One bit a side.
+    forfeited: int = field(np.int8, high=1)
+    num_players: int = field(np.int8, saved=False)
+    num_sides: int = field(np.int8, saved=False)
+    side: Array = field(np.int8, MAX_SEATS, saved=False)  # Each seat's side.
+    # What has just happened. Each game gives these their meaning, and decides who may hear of it.
+    event: int = field(np.int8, saved=False)
+    event_who: int = field(np.int8, saved=False)
+    event_card: int = field(np.int8, saved=False)
+    event_where: int = field(np.int8, saved=False)
+    event_detail: int = field(np.int8, saved=False)
+
+
+class Kit(Record):
+    """What never changes in play: the deck's kinds and the observation's layout. A batch shares one."""
+
+    num_kinds: int = field(np.int64)
+    pass_action: int = field(np.int64)  # The last action.
+
+
+@rule
+def scramble(number: int) -> int:
+    """SplitMix64's output function."""
+    bits = np.uint64(number)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))  # type: ignore[return-value]
+
+
+@rule
+def derive(seed: int, purpose: int) -> int:
+    """An unrelated seed for each purpose."""
+    return scramble(scramble(seed) + np.uint64(purpose + 1) * GOLDEN_GAMMA)  # type: ignore[arg-type]
+
+
+@rule
+def pick_below(bits: int, limit: int) -> int:
+    """A number from 0 to limit - 1, from 64 random bits."""
+    return (np.int64(bits >> np.uint64(32)) * limit) >> 32  # type: ignore[return-value]
+
+
+@rule
+def uniform(seed: int, purpose: int) -> float:
+    """A number strictly between 0 and 1."""
+    return (pick_below(derive(seed, purpose), 1 << 30) + 0.5) / (1 << 30)
+
+
+@rule
+def roll(state: Table, limit: int) -> int:
+    """The game's own next random number, from 0 to limit - 1."""
+    state.rng += GOLDEN_GAMMA  # type: ignore[assignment]
+    return pick_below(scramble(state.rng), limit)
+
+
+@rule
+def ask(state: Table, seat: int) -> None:
+    state.player = seat
+    state.status = Status.ASKING
+
+
+@rule
+def is_asked(state: Table, seat: int) -> bool:
+    return state.status == Status.ASKING and state.player == seat
+
+
+@rule
+def allow(state: Table, action: int, condition: bool) -> None:
+    """Make the action legal if the condition holds. It takes no branch, which chance would make unpredictable."""
+    state.legal[np.uint64(action) // np.uint64(WORD)] |= np.int64(condition) << (action & (WORD - 1))
+
+
+@rule
+def is_allowed(state: Table, action: int) -> bool:
+    return 0 <= action < MAX_ACTIONS and (state.legal[action // WORD] >> (action % WORD)) & 1 == 1
+
+
+@rule
+def finish(state: Table, winners: int) -> None:
+    """End the game. `winners` has one bit for each side that shares the win."""
+    state.winners = winners
+    state.status = Status.OVER
+
+
+@rule
+def leaders(scores: Array, count: int) -> int:
+    """One bit for each of the first `count` sides that has the best score."""
+    best, bits = scores[0], 0
+    for side in range(count):
+        if scores[side] > best:
+            best, bits = scores[side], 0
+        if scores[side] == best:
+            bits |= 1 << side
+    return bits
+
+
+@rule
+def tell(state: Table, event: int, who: int, card: int, where: int, detail: int) -> None:
+    state.event, state.event_who, state.event_card = event, who, card
+    state.event_where, state.event_detail = where, detail
+
+
+@rule
+def count_bits(bits: int) -> int:
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
+@rule
+def lowest_bit(bits: int) -> int:
+    return trailing_zeros(bits)
+
+
+@rule
+def fill(array: Array, value: int) -> None:
+    """Set every entry of a flat array, without the checks and copies of a slice assignment."""
+    for index in range(len(array)):
+        array[index] = value

@@ -1,0 +1,9 @@
+"""Ludogym: card games for reinforcement learning. Importing it registers the environments."""
+
+from ludogym._api import public
+from ludogym._registration import register_known_games
+
+__version__ = "0.2.0"
+__getattr__, __dir__, __all__ = public(__name__, __file__)
+
+register_known_games()

@@ -1,0 +1,19 @@
+from ._registration import register_game as register_game
+from .arena.match import MatchResult as MatchResult, match as match
+from .arena.ranking import ranking as ranking
+from .arena.records import GameRecord as GameRecord, read_records as read_records
+from .arena.tournament import TournamentResult as TournamentResult, tournament as tournament
+from .envs.authoring.contract import GameSpec as GameSpec
+from .envs.errors import (
+    IllegalActionError as IllegalActionError,
+    LudogymError as LudogymError,
+    PolicyError as PolicyError,
+)
+from .envs.game import Game as Game, new_game as new_game
+from .envs.players import Policy as Policy, SearchPolicy as SearchPolicy
+from .envs.setup import Setup as Setup, make_setup as make_setup
+from .policies.loading import choose_action as choose_action, load_policy as load_policy
+from .training.config import TrainConfig as TrainConfig
+from .training.run import TrainResult as TrainResult, train as train
+
+__version__: str

@@ -1,0 +1,62 @@
+"""The `ludogym` command. Each module here adds its commands with `add_commands(subparsers)`.
+
+They import what they need when they run, so that `--help` loads neither numba nor torch.
+"""
+
+import argparse
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+import ludogym
+from ludogym.cli._abbreviations import oldest
+from ludogym.cli.common import announce_compiling
+from ludogym.envs.errors import LudogymError, printable
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def _fail(message: str) -> NoReturn:
+    print("\n".join(map(printable, f"ludogym: {message}".split("\n"))), file=sys.stderr)
+    sys.exit(BAD_INPUT)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        _fail(f"{message} (see '{self.prog} --help')")
+
+    def _get_option_tuples(self, option_string: str) -> list[Any]:
+        fitting = super()._get_option_tuples(option_string)
+        kept = oldest(self.prog.split()[-1], [match[1] for match in fitting])
+        return [match for match in fitting if match[1] in kept] if len(kept) == 1 else fitting
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="ludogym", description="Card games for reinforcement learning.")
+    parser.add_argument("--version", action="version", version=f"ludogym {ludogym.__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    found = (f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__))
+    for module in map(import_module, found):
+        if hasattr(module, "add_commands"):
+            module.add_commands(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = build_parser().parse_args(argv)
+    try:
+        with announce_compiling():
+            arguments.run(arguments)
+        sys.stdout.flush()
+    except LudogymError as error:
+        _fail(str(error))
+    except BrokenPipeError:  # The reader has left, as `head` does. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        print("ludogym: interrupted", file=sys.stderr)
+        sys.exit(INTERRUPTED)

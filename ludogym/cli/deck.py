@@ -1,0 +1,54 @@
+"""`ludogym deck`."""
+
+import argparse
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
+from ludogym.cli.contest import add_json_flag, show
+from ludogym.envs.errors import LudogymError
+
+_SIMULATION = ("games", "seed", "bot")
+
+
+def add_commands(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "deck",
+        help="print a game's deck as CSV, or check your own",
+        description="With no file, print the default deck as CSV. With one, check it and simulate games with it.",
+    )
+    add_game_argument(parser)
+    # With nargs="?", argparse would refuse a file that comes after a flag.
+    parser.add_argument("file", metavar="[FILE]", help="a deck to check; the same as --deck FILE").required = False
+    parser.add_argument(
+        "--check", nargs="?", const=True, metavar="FILE", help="with no file, simulate the default deck"
+    )
+    parser.add_argument("--games", type=int, metavar="N", help="games to simulate (default 4000)")
+    parser.add_argument("--seed", type=int, metavar="S", help="one seed gives one result (default 0)")
+    parser.add_argument("--bot", metavar="BOT", help="who plays every seat (default expert)")
+    add_json_flag(parser)
+    add_game_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ludogym.arena.deck_check import check_deck
+    from ludogym.envs._io.deck_file import deck_csv
+    from ludogym.envs.setup import make_setup
+
+    options = game_options(arguments)
+    simulation = {name: value for name in _SIMULATION if (value := getattr(arguments, name)) is not None}
+    files = [file for file in (arguments.file, arguments.check, options.pop("deck", None)) if isinstance(file, str)]
+    if len(files) > 1:
+        raise LudogymError("name one deck to check")
+    if not (files or arguments.check or simulation):
+        setup = make_setup(arguments.game, **options)
+        counts = setup.options["deck"]
+        print(json.dumps({"game": setup.game, "deck": counts}) if arguments.json else deck_csv(counts).rstrip("\n"))
+        return
+    # What a bot prints must not end up in the JSON.
+    with progress_bar("Simulating") as progress, redirect_stdout(sys.stderr):
+        report = check_deck(arguments.game, files[0] if files else None, progress=progress, **simulation, **options)
+    show(report, arguments)

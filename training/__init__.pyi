@@ -1,0 +1,2 @@
+from .loop import Report as Report
+from .vec_env import SB3VecEnv as SB3VecEnv
