@@ -7,21 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ludogym.arena.records import FilePath, holds_records
+from ludogym.arena.records import FilePath
 from ludogym.arena.text import heading
 from ludogym.arena.tournament import TournamentResult
+from ludogym.envs._io.outputs import check_output
+from ludogym.envs._io.writing import write_atomically
 from ludogym.envs.errors import LudogymError, shown
 
 CHART_TYPES = ("png", "svg", "pdf")
 _LABEL = 32  # Characters of a name that a chart has room for.
-
-
-def check_output(path: FilePath) -> None:
-    """Refuse a file that cannot or must not be written, before the work that would fill it."""
-    if Path(path).is_dir() or not Path(path).parent.is_dir():
-        raise LudogymError(f"cannot write {shown(str(path))}: it is a folder, or its folder does not exist")
-    if holds_records(path):
-        raise LudogymError(f"{shown(str(path))} holds recorded games, which would be lost: name another file")
 
 
 def chart_type(path: FilePath) -> str:
@@ -34,7 +28,7 @@ def write_csv(result: TournamentResult, path: FilePath) -> None:
     """A row a bot, best first: its rating, then its row of the cross-table."""
     check_output(path)
     order = result.best_first()
-    with open(path, "w", newline="", encoding="utf-8") as file:
+    with io.StringIO(newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         versus = [f"v {result.bots[index].name}" for index in order]
         writer.writerow(["name", "rating", "low", "high", "win_share", "games", *versus])
@@ -43,6 +37,7 @@ def write_csv(result: TournamentResult, path: FilePath) -> None:
             ratings = [round(value, 1) + 0.0 for value in (bot.rating, bot.low, bot.high)]
             shares = [round(cell.share, 6) if cell else "" for cell in cells]
             writer.writerow([_no_formula(bot.name), *ratings, round(bot.win_share, 6), bot.games, *shares])
+        write_atomically(path, file.getvalue().encode())
 
 
 def write_chart(result: TournamentResult, path: FilePath) -> None:
@@ -72,7 +67,7 @@ def write_chart(result: TournamentResult, path: FilePath) -> None:
         for row, column in np.argwhere(np.isfinite(shares)):
             cross.text(column, row, f"{100 * shares[row, column]:.0f}", ha="center", va="center")
         figure.savefig(image, format=suffix)
-    Path(path).write_bytes(image.getvalue())
+    write_atomically(path, image.getvalue())
 
 
 def _no_formula(name: str) -> str:

@@ -33,11 +33,25 @@ class Year:
 
 @dataclass(frozen=True)
 class Ranking:
+    """What `ranking` found. Printing it gives a grid for each year.
+
+    Attributes:
+        game: The game's name.
+        years: Oldest first, each with `year`, `games` and `standings`: `place`, `name`, `wins`, `win_share` and the
+            games in which a seat `supported` that side.
+        skipped: How many records were of other games.
+    """
+
     game: str
-    years: list[Year]  # Oldest first.
-    skipped: int  # Records of other games.
+    years: list[Year]
+    skipped: int
 
     def to_dict(self) -> dict[str, Any]:
+        """The ranking in plain types.
+
+        Returns:
+            What `--json` prints.
+        """
         return asdict(self)
 
     def __str__(self) -> str:
@@ -60,7 +74,7 @@ class _Totals:
     supported: Counter[str] = field(default_factory=Counter)
 
     def add(self, record: GameRecord) -> None:
-        setup, winners = record.replay().setup, sum(share > 0 for share in record.shares)
+        setup, winners = record.setup, sum(share > 0 for share in record.shares)
         self.games += 1
         self.supported.update(setup.sides[side] for side in setup.seat_sides)
         for name, share in zip(setup.sides, record.shares, strict=True):
@@ -75,21 +89,39 @@ class _Totals:
 
 
 def ranking(
-    paths: FilePath | Iterable[FilePath], game: str = "beffababbo", on_cut: Callable[[str], object] | None = None
+    paths: FilePath | Iterable[FilePath],
+    game: str = "beffababbo",
+    on_cut: Callable[[str], object] | None = None,
+    *,
+    on_bad: Callable[[str], object] | None = None,
 ) -> Ranking:
-    """Add up the wins in files of records, replaying each game to check it. A file named twice counts once."""
+    """Add up each side's wins by year, replaying each recorded game to check it.
+
+    Args:
+        paths: One file of records, or several. A file named twice counts once.
+        game: The game to rank. Records of others are left out.
+        on_cut: As for `read_records`.
+        on_bad: As for `read_records`. It also hears of each game that does not replay, which is then left out.
+
+    Returns:
+        The standings of each year.
+    """
     game, skipped = find_game(game).name, 0
     years: defaultdict[int, _Totals] = defaultdict(_Totals)
     files = {os.path.realpath(path): path for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)}
     for path in files.values():
-        for number, record in enumerate(iter_records(path, on_cut), 1):
+        for number, record in enumerate(iter_records(path, on_cut, on_bad=on_bad), 1):
             if record.game != game:
                 skipped += 1
                 continue
             try:
-                years[record.date.year].add(record)
+                record.replay()
             except LudogymError as error:
-                raise LudogymError(f"{os.fspath(path)}, game {number}: {error}") from None
+                if on_bad is None:
+                    raise LudogymError(f"{os.fspath(path)}, game {number}: {error}") from None
+                on_bad(f"{os.fspath(path)}, game {number}: {error}; that game is left out")
+            else:
+                years[record.date.year].add(record)
     if not years:
         others = f", only {games_in_words(skipped)} of another kind" if skipped else ""
         raise LudogymError(f"there is no {game} game to rank in {', '.join(map(str, files.values()))}{others}")

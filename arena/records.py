@@ -2,36 +2,45 @@
 
 from __future__ import annotations
 
-import codecs
 import copy
 import datetime
-import io
 import json
 import os
-import re
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, BinaryIO, TypeAlias
+from itertools import islice
+from typing import Any, BinaryIO
 
+import numpy as np
+
+from ludogym.arena._record_lines import (
+    FORMAT,
+    MAX_LINE,
+    FilePath,
+    add_lines,
+    check_path,
+    encoding_of,
+    is_cut,
+    read_lines,
+)
 from ludogym.envs._io.documents import parse_document
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, shown, whole_number
 from ludogym.envs.game import Game, Position
 from ludogym.envs.setup import Setup, load_setup
 
-FilePath: TypeAlias = str | os.PathLike[str]
-
-FORMAT = "ludogym-record"
 VERSION = 1
-MAX_LINE = 1 << 24  # The longest game that any cap allows takes a few million.
 MAX_NAME = 1000
 _FIELDS = ("game", "date", "bots", "shares", "seed", "actions", "options")
-_OPENING = f'{{"format":"{FORMAT}"'
-_STUMP = re.compile(r"[\w.\\-]{0,6}")  # The start of a number, an escape, true, false or null.
-_PADDING = " \t\r\n\0\x1a\ufeff"  # A crash can leave zeros, and joined files leave their marks in the middle.
 _NOT_A_LINE = "not a record: each line must be one whole JSON object, with nothing around it"
+_NOT_FROM_ITS_DEAL = (
+    "a record holds only a seed and the moves since its deal, so a game from a built position, a resampled one, or one"
+    " that an environment was reset to cannot be recorded; save it with to_json()"
+)
 _ROUNDING = 0.01  # Another program may have written a third as 0.33.
+_FIRST_LINES = 100  # A file of records shows one within so many lines.
 
 
 class CutRecordWarning(UserWarning):
@@ -44,29 +53,68 @@ def today() -> datetime.date:
 
 @dataclass(frozen=True)
 class GameRecord:
+    """A finished game, as its seed and its moves.
+
+    Attributes:
+        game: The game's name.
+        options: All of its options, the deck included.
+        seed: The deal's seed.
+        actions: Every decision, in order.
+        bots: The name of whoever sat in each seat.
+        shares: Each side's share of the win.
+        date: The day of play, in UTC.
+        version: The version of the format that it was read from.
+        payoffs: Each seat's payoff, in a game with payoffs of its own; else None.
+    """
+
     game: str
-    options: dict[str, Any]  # All of them, the deck included.
+    options: dict[str, Any]
     seed: int
     actions: Sequence[int]
-    bots: Sequence[str]  # Who sat in each seat.
-    shares: Sequence[float]  # Each side's share of the win.
-    date: datetime.date  # In UTC.
+    bots: Sequence[str]
+    shares: Sequence[float]
+    date: datetime.date
     version: int = VERSION
+    payoffs: Sequence[float] | None = None
 
     @classmethod
     def from_game(cls, game: Game, actions: Iterable[int], bots: Iterable[str]) -> GameRecord:
-        """The record of a finished game, given every action since the deal and a name for each seat."""
+        """Record a game that you stepped yourself.
+
+        Args:
+            game: The finished game. It must have begun with its seed's deal, not from a built position.
+            actions: Every action since the deal.
+            bots: A name for each seat.
+
+        Returns:
+            The record, which is known to replay.
+        """
         if not game.is_over:
             raise LudogymError("only a finished game can be recorded")
         setup, moves = game.setup, [int(action) for action in actions]
-        record = cls(setup.game, setup.options, game.seed, moves, list(bots), game.shares().tolist(), today())
+        payoffs = game.returns().tolist() if has_payoffs(setup) else None
+        shares = game.shares().tolist()
+        record = cls(setup.game, setup.options, game.seed, moves, list(bots), shares, today(), payoffs=payoffs)
         record = cls.from_json(record.to_json())  # What cannot be read back or replayed must not reach a file.
-        record.replay()
+        try:
+            again = record.replay()
+        except LudogymError as error:
+            raise LudogymError(f"{_NOT_FROM_ITS_DEAL}. Otherwise check the moves, since {error}") from None
+        saved = (name for name, field in setup.record.fields().items() if field.saved)
+        if not all(np.array_equal(again.states[name], game.states[name]) for name in saved):
+            raise LudogymError(f"{_NOT_FROM_ITS_DEAL}. Otherwise check the moves, since they end in another position")
         return record
 
     @classmethod
     def from_json(cls, text: str | bytes) -> GameRecord:
-        """Checks each field. Whether the moves are legal shows when the game is replayed."""
+        """Read one line of a file of records.
+
+        Args:
+            text: The line.
+
+        Returns:
+            The record, with each field checked. Whether its moves are legal shows when it is replayed.
+        """
         try:
             return cls._from_document(parse_document(text, FORMAT, VERSION, MAX_LINE))
         except LudogymError:
@@ -88,28 +136,65 @@ class GameRecord:
             _shares(document["shares"], setup),
             _date(document["date"]),
             document["version"],
+            _payoffs(document.get("payoffs"), setup),
         )
 
     def to_json(self) -> str:
+        """Write the record as JSON.
+
+        Returns:
+            One line, without its end.
+        """
         fields = {name: getattr(self, name) for name in _FIELDS} | {"date": self.date.isoformat()}
+        if self.payoffs is not None:
+            fields["payoffs"] = self.payoffs
         return json.dumps({"format": FORMAT, "version": self.version, **fields}, separators=(",", ":"))
 
     @property
     def setup(self) -> Setup:
+        """The game with the recorded options and deck."""
         return _setup(self.game, self.options)
 
     def replay(self) -> Game:
-        """The game at its end. Raises unless the moves are legal and give the recorded result."""
+        """Play the moves again. Raises `LudogymError` unless they are legal and give the recorded result.
+
+        Returns:
+            The game at its end.
+        """
         game = Game.deal(self.setup, self.seed)
         for _ in self._moves(game, game.step):
             pass
         return game
 
+    def decisions(self) -> list[tuple[Game, int]]:
+        """Every decision of the game, checked as `replay` checks them.
+
+        Returns:
+            For each move in order, the `Game` before it, which is yours to step, and the action.
+        """
+        game = Game.deal(self.setup, self.seed)
+
+        def step(action: int) -> tuple[Game, int]:
+            before = game.clone()
+            game.step(action)
+            return before, action
+
+        return list(self._moves(game, step))
+
     def positions(self) -> list[Position]:
-        """The table after each event, from the first card dealt to the end."""
+        """The game event by event, for telling or drawing it.
+
+        Returns:
+            The table after each event, from the first card dealt to the end.
+        """
         return list(self.iter_positions())
 
     def iter_positions(self) -> Iterator[Position]:
+        """Like `positions`, for a game of any length.
+
+        Returns:
+            The same tables, one at a time.
+        """
         game, dealing = Game.deal_traced(self.setup, self.seed)
         yield from dealing
         last = dealing[-1] if dealing else None
@@ -129,6 +214,13 @@ class GameRecord:
             raise LudogymError("the record does not replay: its moves stop before the game ends")
         if abs(game.shares() - self.shares).max() > _ROUNDING:
             raise LudogymError(f"the record does not replay: its shares differ from the result, {game.outcome()}")
+        if self.payoffs is not None and abs(game.returns() - self.payoffs).max() > _ROUNDING:
+            raise LudogymError(f"the record does not replay: its moves give the payoffs {game.returns().tolist()}")
+
+
+def has_payoffs(setup: Setup) -> bool:
+    """Whether the game pays something other than a share of the win."""
+    return getattr(setup.spec, "payoff", None) is not None
 
 
 def _without_points(text: str | bytes) -> str | None:
@@ -186,6 +278,15 @@ def _shares(shares: Any, setup: Setup) -> list[float]:
     raise LudogymError(f"shares must split 1 evenly among the winners of {len(setup.sides)} sides, not {shown(shares)}")
 
 
+def _payoffs(payoffs: Any, setup: Setup) -> list[float] | None:
+    if payoffs is None or not has_payoffs(setup):
+        return None
+    fits = isinstance(payoffs, list) and len(payoffs) == setup.num_players
+    if not fits or not all(type(payoff) in (int, float) and abs(payoff) <= sys.float_info.max for payoff in payoffs):
+        raise LudogymError(f"payoffs must list one number a seat, {setup.num_players} in all, not {shown(payoffs)}")
+    return [float(payoff) for payoff in payoffs]
+
+
 def _date(text: Any) -> datetime.date:
     try:
         return datetime.date.fromisoformat(text)
@@ -193,108 +294,112 @@ def _date(text: Any) -> datetime.date:
         raise LudogymError(f"date must be a day written as 2025-12-31, not {shown(text)}") from None
 
 
-def read_records(path: FilePath, on_cut: Callable[[str], object] | None = None) -> list[GameRecord]:
-    """Every whole game in a file. `on_cut` is told of each line that is cut off; by default that is a warning."""
-    return list(iter_records(path, on_cut))
+def read_records(
+    path: FilePath, on_cut: Callable[[str], object] | None = None, *, on_bad: Callable[[str], object] | None = None
+) -> list[GameRecord]:
+    """Read a file of records, as `match(record=)` and the table write them.
+
+    Args:
+        path: The file.
+        on_cut: Called with a message for each line that is cut off. By default that is a `CutRecordWarning`.
+        on_bad: Called with a message for each other line that cannot be read, such as junk or a game that is not
+            installed. By default such a line raises `LudogymError`, as it does in a file with no game to read.
+
+    Returns:
+        Every whole game, in the file's order.
+    """
+    return list(iter_records(path, on_cut, on_bad=on_bad))
 
 
-def iter_records(path: FilePath, on_cut: Callable[[str], object] | None = None) -> Iterator[GameRecord]:
-    """Like `read_records`, one game at a time, for a file of any size."""
-    for number, line in _lines(path):
+def iter_records(
+    path: FilePath, on_cut: Callable[[str], object] | None = None, *, on_bad: Callable[[str], object] | None = None
+) -> Iterator[GameRecord]:
+    """Like `read_records`, for a file of any size.
+
+    Args:
+        path: The file.
+        on_cut: As for `read_records`.
+        on_bad: As for `read_records`.
+
+    Returns:
+        The whole games, one at a time.
+    """
+    faults, any_game = [], False  # Faults wait for the first game: a file of another kind gets one message.
+    for number, line in read_lines(path):
         place = f"{os.fspath(path)}, line {number}"
         try:
-            record = GameRecord.from_json(line)
+            record, any_game = GameRecord.from_json(line), True
         except LudogymError as error:
-            if not _is_cut(line):
-                whole = line.startswith("{") and line.endswith("}")
-                raise LudogymError(f"{place}: {error if whole else _NOT_A_LINE}") from None
-            note = f"{place} is cut off after {len(line):,} characters, so that game is left out"
-            on_cut(note) if on_cut else warnings.warn(note, CutRecordWarning, stacklevel=2)
-        else:
+            record = None
+            if is_cut(line):
+                note = f"{place} is cut off after {len(line):,} characters, so that game is left out"
+                on_cut(note) if on_cut else warnings.warn(note, CutRecordWarning, stacklevel=2)
+            elif len(line) > MAX_LINE:
+                faults.append(f"{place} is longer than {MAX_LINE:,} characters")
+            else:
+                faults.append(f"{place}: {error if line.startswith('{') and line.endswith('}') else _NOT_A_LINE}")
+        if faults and on_bad is None:
+            break
+        if any_game and on_bad:
+            for fault in faults:
+                on_bad(f"{fault}; that line is left out")
+            faults.clear()
+        if record:
             yield record
+    if faults:
+        raise LudogymError(faults[0])
 
 
 def append_record(path: FilePath, record: GameRecord) -> None:
-    """Add a game to a file of records, or start one."""
+    """Add a game to a file of records, or start one. Several processes may add to one file.
+
+    Args:
+        path: The file. One that holds anything but records is refused and left as it is.
+        record: The game.
+    """
     with open_for_records(path) as file:
-        file.write(f"{record.to_json()}\n".encode())
+        add_lines(file, f"{record.to_json()}\n".encode())
 
 
 def open_for_records(path: FilePath) -> BinaryIO:
     """The file, ready for more lines. One that holds anything but records is refused and left as it is."""
-    _check_path(path)
+    check_path(path)
+    ordinary = os.path.isfile(path) or not os.path.exists(path)
     try:
-        unfinished = os.path.isfile(path) and _check_appendable(path)
-        file = open(path, "ab")  # noqa: SIM115
+        if os.path.isfile(path):
+            _check_appendable(path)
+        file: BinaryIO = open(path, "a+b") if ordinary else open(path, "ab")  # noqa: SIM115
     except OSError as error:
         raise LudogymError(f"cannot write records to {os.fspath(path)}: {error.strerror}") from None
-    if unfinished:
-        file.write(b"\n")  # Or the cut line would spoil the next game too.
+    try:
+        add_lines(file, b"")  # Ends a line that was cut off.
+    except LudogymError:
+        file.close()
+        raise
     return file
 
 
 def holds_records(path: FilePath) -> bool:
-    """Whether a file begins with a record, of any version, and so must not be written over."""
+    """Whether a file has a record near its start, of any game or version, and so must not be written over."""
     try:
-        return os.path.isfile(path) and f'"{FORMAT}"' in next(_lines(path), (0, ""))[1]
+        return os.path.isfile(path) and any(f'"{FORMAT}"' in line for _, line in islice(read_lines(path), _FIRST_LINES))
     except LudogymError:
         return False
 
 
-def _check_appendable(path: FilePath) -> bool:
-    """Whether the file's last line lacks its end."""
+def _check_appendable(path: FilePath) -> None:
+    """A junk line, or a game that is not installed here, does not make it a file of another kind."""
+    if not any(_names_the_format(line) for _, line in islice(read_lines(path), _FIRST_LINES)):
+        try:
+            next(iter_records(path, on_cut=lambda _: None), None)
+        except LudogymError as error:
+            raise LudogymError(f"games are only added to a file of records, so name another: {error}") from None
+    if not (encoding := encoding_of(path)).startswith("utf-8"):
+        raise LudogymError(f"cannot add games to {os.fspath(path)}: it is {encoding.upper()}; save it as UTF-8")
+
+
+def _names_the_format(line: str) -> bool:
     try:
-        next(iter_records(path, on_cut=lambda _: None), None)
-    except LudogymError as error:
-        raise LudogymError(f"games are only added to a file of records, so name another: {error}") from None
-    with open(path, "rb") as file:
-        if (encoding := _encoding(file.read(4))) != "utf-8-sig":
-            raise LudogymError(f"cannot add games to {os.fspath(path)}: it is {encoding.upper()}; save it as UTF-8")
-        file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
-        return file.read(1) not in (b"", b"\n")
-
-
-def _check_path(path: Any) -> None:
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise LudogymError(f"a file of records is named by its path, not {shown(path)}")
-
-
-def _encoding(start: bytes) -> str:
-    """PowerShell and Notepad save as UTF-16."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return {b"{\0": "utf-16-le", b"\0{": "utf-16-be"}.get(start[:2], "utf-8-sig")
-
-
-def _lines(path: FilePath) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, with their numbers."""
-    _check_path(path)
-    try:
-        with open(path, "rb") as file:
-            # Bytes that do not decode can only be in a name, or else they fail as JSON.
-            text = io.TextIOWrapper(file, _encoding(file.peek(4)), errors="replace")
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-                if len(line) > MAX_LINE:
-                    raise LudogymError(f"{os.fspath(path)}, line {number} is longer than {MAX_LINE:,} characters")
-                if line := line.strip(_PADDING):
-                    yield number, line
-    except OSError as error:
-        raise LudogymError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
-
-
-def _is_cut(line: str) -> bool:
-    """Whether the line begins as a record does, and is sound JSON until it stops."""
-    line = line.removesuffix("\ufffd")  # Half a character.
-    start = line[: 2 * len(_OPENING)].replace(" ", "")[: len(_OPENING)]
-    if not start or not _OPENING.startswith(start):
-        return False
-    try:
-        json.loads(line)
-    except json.JSONDecodeError as error:
-        at_the_end = error.msg != "Extra data" and _STUMP.fullmatch(line, error.pos) is not None
-        return at_the_end or error.msg.startswith("Unterminated string")
+        return line.startswith("{") and json.loads(line).get("format") == FORMAT
     except (ValueError, RecursionError):
-        pass
-    return False
+        return False

@@ -10,11 +10,15 @@ from ludogym.envs.errors import LudogymError, printable
 
 
 def pick_record(
-    path: FilePath, number: int | None, on_cut: Callable[[str], object] | None
+    path: FilePath,
+    number: int | None,
+    on_cut: Callable[[str], object] | None,
+    *,
+    on_bad: Callable[[str], object] | None = None,
 ) -> tuple[GameRecord, int, int]:
     """A file's game by its number from 1, or the last for None; then that number, and how many games there are."""
     picked, count = None, 0
-    for count, record in enumerate(iter_records(path, on_cut), 1):
+    for count, record in enumerate(iter_records(path, on_cut, on_bad=on_bad), 1):
         if number in (count, None):
             picked = record
     if picked is None:
@@ -34,7 +38,8 @@ def summary(record: GameRecord) -> str:
 
 def result(record: GameRecord) -> str:
     winners = [side for side, share in zip(record.setup.sides, record.shares, strict=True) if share]
-    return f"won by {listing(winners)}"
+    payoffs = "" if record.payoffs is None else f", with payoffs {listing([f'{each:+g}' for each in record.payoffs])}"
+    return f"won by {listing(winners)}{payoffs}"
 
 
 def narration(record: GameRecord, viewer: int | None = None, tables: bool = False) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from typing import Any, TypeAlias, TypeVar
 
+from ludogym.arena._record_lines import add_lines
 from ludogym.arena.cluster import check_cluster, connect
 from ludogym.arena.records import MAX_NAME, FilePath, open_for_records
 from ludogym.arena.remote import play_on_ray
@@ -78,8 +79,7 @@ def run(
             for played in stack.enter_context(closing(shards)):
                 with deferred_interrupt():  # The file and the tally always have the same games.
                     if file:
-                        file.write(played.records)
-                        file.flush()
+                        add_lines(file, played.records)
                     tallies[played.shard.lineup].add(played.tally)
                 done += played.tally.games
                 if progress:

@@ -3,15 +3,17 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
+from ludogym.cli._outputs import write_each
 from ludogym.cli.cluster import add_cluster_options, cluster_options
 from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
-from ludogym.envs.errors import printable
+from ludogym.envs.errors import LudogymError, printable
 
 BOTS = "random, greedy, expert, search, search:N, learned, master, a .safetensors file or module:name"
+_NAMED_LINES = 10
 
 
 def add_contest_arguments(parser: argparse.ArgumentParser, games_help: str) -> None:
@@ -37,6 +39,21 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+@contextmanager
+def bad_lines() -> Iterator[Callable[[str], None]]:
+    """Yields what to call for each line of a record file that is left out. The first few are named."""
+    count = 0
+
+    def left_out(text: str) -> None:
+        nonlocal count
+        if (count := count + 1) <= _NAMED_LINES:
+            note(text)
+
+    yield left_out
+    if count > _NAMED_LINES:
+        note(f"In all, {count:,} lines are left out.")
+
+
 def run_contest(
     play: Callable[..., Any], arguments: argparse.Namespace, save: Callable[[Any], None] | None = None
 ) -> None:
@@ -46,13 +63,12 @@ def run_contest(
     def report(result: Any) -> None:
         if not result.games:
             return
-        try:
-            show(result, arguments)
-        finally:  # The files are wanted even if the reader of the table has left.
-            if arguments.record:
-                note(f"Added {games_in_words(result.games)} to {arguments.record}.")
-            if save:
-                save(result)
+        writers = [lambda: show(result, arguments)]
+        if arguments.record:
+            writers.append(lambda: note(f"Added {games_in_words(result.games)} to {arguments.record}."))
+        if save:
+            writers.append(lambda: save(result))
+        write_each(writers)
 
     options = game_options(arguments) | cluster_options(arguments)
     try:
@@ -62,6 +78,9 @@ def run_contest(
                 arguments.game, arguments.bots, arguments.games, arguments.seed, arguments.record, progress, **options
             )
     except (Stopped, Interrupted) as stop:
-        report(stop.result)
+        try:
+            report(stop.result)
+        except LudogymError as error:  # It must not hide why the games stopped.
+            note(str(error))
         raise
     report(result)

@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from ludogym.cli._outputs import check_outputs, input_files
+from ludogym.cli.common import game_options
 from ludogym.cli.contest import add_contest_arguments, run_contest
 
 
@@ -19,4 +21,6 @@ def add_commands(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from ludogym.arena.match import match
 
+    inputs = input_files(arguments.bots, game_options(arguments))
+    check_outputs({"--record": arguments.record}, inputs, {"--record": "record"})
     run_contest(match, arguments)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ludogym.cli.contest import add_json_flag, note, show
+from ludogym.cli.contest import add_json_flag, bad_lines, show
 
 
 def add_commands(subparsers: Any) -> None:
@@ -20,4 +20,6 @@ def add_commands(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from ludogym.arena.ranking import ranking
 
-    show(ranking(arguments.files, on_cut=note), arguments)
+    with bad_lines() as left_out:
+        result = ranking(arguments.files, on_cut=left_out, on_bad=left_out)
+    show(result, arguments)

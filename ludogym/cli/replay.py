@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ludogym.cli.contest import note
+from ludogym.cli.contest import bad_lines, note
 
 
 def add_commands(subparsers: Any) -> None:
@@ -33,15 +33,16 @@ def run(arguments: argparse.Namespace) -> None:
     from ludogym.arena.records import iter_records
     from ludogym.arena.replay import narration, pick_record, result, summary
 
-    if arguments.list:
-        for number, record in enumerate(iter_records(arguments.file, note), 1):
-            print(f"{number}: {summary(record)}; {result(record)}")
-        return
-    record, number, count = pick_record(arguments.file, arguments.game, note)
+    with bad_lines() as left_out:
+        if arguments.list:
+            for number, record in enumerate(iter_records(arguments.file, left_out, on_bad=left_out), 1):
+                print(f"{number}: {summary(record)}; {result(record)}")
+            return
+        record, number, count = pick_record(arguments.file, arguments.game, left_out, on_bad=left_out)
     if arguments.gif is not None:
         from ludogym.envs.pictures import write_gif
 
-        check_output(arguments.gif)
+        check_output(arguments.gif, inputs=[arguments.file])
         write_gif(record.positions(), arguments.gif, arguments.seat)
         note(f"Drew game {number:,} of {count:,} in {arguments.gif}.")
         return

@@ -1,11 +1,12 @@
 """`ludogym tournament`."""
 
 import argparse
-import os
+from functools import partial
 from typing import Any
 
+from ludogym.cli._outputs import check_outputs, input_files, write_each
+from ludogym.cli.common import game_options
 from ludogym.cli.contest import add_contest_arguments, run_contest
-from ludogym.envs.errors import LudogymError
 
 
 def add_commands(subparsers: Any) -> None:
@@ -21,22 +22,16 @@ def add_commands(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.exports import chart_type, check_output, write_chart, write_csv
+    from ludogym.arena.exports import chart_type, write_chart, write_csv
     from ludogym.arena.tournament import TournamentResult, tournament
 
-    outputs = [path for path in (arguments.csv, arguments.chart) if path is not None]
-    files = [os.path.realpath(path) for path in (*outputs, arguments.record, arguments.deck) if path]
-    if len(set(files)) < len(files):
-        raise LudogymError("--csv, --chart, --record and --deck must name different files")
-    for path in outputs:
-        check_output(path)
+    outputs = {"--csv": arguments.csv, "--chart": arguments.chart, "--record": arguments.record}
+    check_outputs(outputs, input_files(arguments.bots, game_options(arguments)), {"--record": "record"})
     if arguments.chart:
         chart_type(arguments.chart)
 
     def save(result: TournamentResult) -> None:
-        if arguments.csv:
-            write_csv(result, arguments.csv)
-        if arguments.chart:
-            write_chart(result, arguments.chart)
+        wanted = ((write_csv, arguments.csv), (write_chart, arguments.chart))
+        write_each(partial(write, result, path) for write, path in wanted if path)
 
     run_contest(tournament, arguments, save)

@@ -1,0 +1,123 @@
+"""A file of records as lines: reading them as people save them, and adding to them beside other processes."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, TypeAlias
+
+from ludogym.envs.errors import LudogymError, shown
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+FORMAT = "ludogym-record"
+MAX_LINE = 1 << 24  # The longest game that any cap allows takes a few million.
+_OPENING = f'{{"format":"{FORMAT}"'
+_STUMP = re.compile(r"[\w.\\-]{0,6}")  # The start of a number, an escape, true, false or null.
+_PADDING = " \t\r\n\0\x1a\ufeff"  # A crash can leave zeros, and joined files leave their marks in the middle.
+
+
+def check_path(path: Any) -> None:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise LudogymError(f"a file of records is named by its path, not {shown(path)}")
+
+
+def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. Of one past the limit comes only enough to show that."""
+    check_path(path)
+    try:
+        with open(path, "rb") as file:
+            # Bytes that do not decode can only be in a name, or else they fail as JSON.
+            text = io.TextIOWrapper(file, _encoding(file), errors="replace")
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
+                if len(line) <= MAX_LINE:
+                    yield from ((number, part) for part in _unglued(line.strip(_PADDING)) if part)
+                    continue
+                yield number, line
+                if not _is_ordinary(file):  # A device may never end its line.
+                    return
+                while line and not line.endswith("\n"):
+                    line = text.readline(MAX_LINE)
+    except OSError as error:
+        raise LudogymError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+
+
+def encoding_of(path: FilePath) -> str:
+    with open(path, "rb") as file:
+        return _encoding(file)
+
+
+def _encoding(file: io.BufferedReader) -> str:
+    with _locked(file):  # On Windows a writer's lock makes the first byte unreadable.
+        return json.detect_encoding(file.peek(4))
+
+
+def _unglued(line: str) -> list[str]:
+    """A writer that takes no lock, such as `cat`, can put a game straight after a line that lacks its end."""
+    if not line.startswith("{") or line.find(_OPENING, 1) < 0:
+        return [line]
+    with suppress(ValueError, RecursionError):
+        json.loads(line)
+        return [line]
+    first, *rest = line.split(_OPENING)
+    return [part.strip(_PADDING) for part in (first, *(_OPENING + part for part in rest))]
+
+
+def is_cut(line: str) -> bool:
+    """Whether the line begins as a record does, and is sound JSON until it stops."""
+    line = line.removesuffix("\ufffd")  # Half a character.
+    start = line[: 2 * len(_OPENING)].replace(" ", "")[: len(_OPENING)]
+    if not start or not _OPENING.startswith(start) or len(line) > MAX_LINE:
+        return False
+    try:
+        json.loads(line)
+    except json.JSONDecodeError as error:
+        at_the_end = error.msg != "Extra data" and _STUMP.fullmatch(line, error.pos) is not None
+        return at_the_end or error.msg.startswith("Unterminated string")
+    except (ValueError, RecursionError):
+        pass
+    return False
+
+
+def add_lines(file: BinaryIO, lines: bytes) -> None:
+    """Add all the lines or none. They start on a new line, even if another process was cut off in the middle of one."""
+    try:
+        with _locked(file):
+            size = os.fstat(file.fileno()).st_size if _is_ordinary(file) else None
+            if size:
+                os.lseek(file.fileno(), size - 1, os.SEEK_SET)
+                lines = lines if os.read(file.fileno(), 1) == b"\n" else b"\n" + lines
+            try:
+                left = memoryview(lines)
+                while left:  # Past the file's own buffer, which would keep what a full disk refused.
+                    left = left[os.write(file.fileno(), left) :]
+            except BaseException:
+                if size is not None:
+                    os.ftruncate(file.fileno(), size)
+                raise
+    except OSError as error:
+        raise LudogymError(f"cannot write records to {file.name}: {error.strerror}") from None
+
+
+def _is_ordinary(file: BinaryIO) -> bool:
+    return stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+
+
+@contextmanager
+def _locked(file: BinaryIO) -> Iterator[None]:
+    """The lock is on the file itself, so it holds through any link and leaves nothing behind."""
+    import filelock
+
+    held = False
+    with suppress(OSError):  # Some network file systems have no locks.
+        held = _is_ordinary(file) and filelock.lock_descriptor(file.fileno(), poll_interval=0.005)
+    try:
+        yield
+    finally:
+        if held:
+            filelock.unlock_descriptor(file.fileno())
