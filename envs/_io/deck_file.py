@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from ludogym.envs._io.spelling import folded
 from ludogym.envs._io.text_files import read_text
 from ludogym.envs.errors import LudogymError, shown
 
@@ -18,15 +19,35 @@ MAX_BYTES = 100_000  # Under the csv module's limit for one cell.
 MAX_TITLE_LINES = 100
 
 _SEPARATORS = ",;\t|"
-_CARD_HEADINGS = ("card", "cards", "card name", "name")  # The first of these that a row has wins.
-_COUNT_HEADINGS = ("count", "counts", "copies", "quantity", "qty")
-_TOTALS = ("", "total", "totals", "sum", "grand total")
+# In English, then in French, as `_heading` spells them. The first of these that a row has wins.
+_CARD_HEADINGS = (
+    *("card", "cards", "card name", "name"),
+    *("carte", "cartes", "nom de la carte", "nom de carte", "nom des cartes", "nom"),
+)
+_COUNT_HEADINGS = (
+    *("count", "counts", "copies", "quantity", "qty"),
+    *(
+        "quantite",
+        "quantites",
+        "qte",
+        "exemplaires",
+        "nombre d exemplaires",
+        "nombre de cartes",
+        "nombre",
+        "nbre",
+        "nb",
+    ),
+)
+_TOTALS = (
+    *("total", "totals", "sum", "grand total"),
+    *("totaux", "somme", "total general", "total des cartes", "nombre total"),
+)
 _VERSION_MARK = re.compile(r"ludogym[-_ ]?deck[-_ ]?v(?:ersion)? ?([0-9]+)", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}([.,][0-9]{0,18})?(e[+-]?[0-9]{1,2})?", re.IGNORECASE)
 _MAY_BE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
 # Also a code fence, but neither a row's number (#1) nor a spreadsheet's error (#REF!, #N/A).
 _COMMENT = re.compile(r'\s*(```|"?#(?![0-9]|[A-Z/0]+[!?]|N/A))')
-_QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e"
+_QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb"
 
 
 class _Header(NamedTuple):
@@ -63,7 +84,7 @@ def read_rows(path: Path, card_name: Callable[[str], str]) -> Iterator[tuple[int
             if not typed:
                 raise LudogymError(_no_count(name, header))
             count = _count(typed)
-            if name.lower().rstrip(":") not in _TOTALS:
+            if name and _heading(name) not in _TOTALS:
                 total += count
                 yield line, name, count
             elif count != total:
@@ -123,8 +144,9 @@ def _rows(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
         within = (text for at, cell in enumerate(raw) if short or at != header.card for text in cell.split("\n")[1:])
         if any(_NUMBER.fullmatch(header.pick(_cells(text, header.separator))[1]) for text in within):
             raise LudogymError(f'line {line}: a quote (") is left open, which hides the rows after it')
-        picked = header.pick(cells)
-        if (any(picked) or (short and any(cells))) and tuple(map(_heading, picked)) != header.pick(header.cells):
+        name, count = header.pick(cells)
+        is_header = _heading(name) in _CARD_HEADINGS and _heading(count) in _COUNT_HEADINGS
+        if (name or count or (short and any(cells))) and not is_header:
             yield line, cells
         line = header.line + reader.line_num + 1
 
@@ -141,7 +163,7 @@ def _plain(cell: str) -> str:
 
 
 def _heading(cell: str) -> str:
-    return _plain(cell).lower().replace("_", " ").strip("#:* ")
+    return folded(_plain(cell).replace("_", " ")).strip("#:*. ")
 
 
 def _is_split(cells: list[str], header: _Header) -> bool:

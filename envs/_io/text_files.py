@@ -1,6 +1,5 @@
 """Users' files: finding them, naming them in messages, and reading text as people save it."""
 
-import codecs
 import os
 import stat
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from ludogym.envs.errors import LudogymError, printable
 
 _LONGEST_SHOWN = 300
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def shown_path(path: str | os.PathLike[str]) -> str:
@@ -31,6 +31,8 @@ def check_file(path: Path, max_bytes: int) -> None:
 
 def read_text(path: Path, max_bytes: int) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a BOM, and with any line ends."""
+    from charset_normalizer import from_bytes  # Most programs read no such file, and need not wait for it.
+
     check_file(path, max_bytes)
     try:
         with path.open("rb") as file:
@@ -39,21 +41,7 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise LudogymError(f"cannot read it: {error.strerror}") from None
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")):
         raise LudogymError("it is a workbook or a document; save it as plain text (CSV for a table)")
-    for encoding in _encodings(content):
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-    raise LudogymError("it is not text; save it as UTF-8")
-
-
-def _encodings(content: bytes) -> tuple[str, ...]:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ("utf-32",)
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ("utf-16",)
-    if 0 in content[:2]:  # UTF-16 with no BOM: half of each ASCII letter is zero.
-        return ("utf-16-le" if content[0] else "utf-16-be",)
-    return ("utf-8", "cp1252")
+    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None or "\0" in (text := str(match)):
+        raise LudogymError("it is not text; save it as UTF-8")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")

@@ -17,17 +17,31 @@ MAX_NAME = 1000
 
 
 def load_deck(deck: DeckOption, default: Mapping[str, int], card_name: Callable[[str], str]) -> dict[str, int]:
-    """The `deck` option as counts by each card's one spelling, with the absent cards left out."""
+    """Read a game's `deck` option, in its `configure`.
+
+    Args:
+        deck: The path of a CSV file, a mapping of card names to counts, or None.
+        default: The deck that None stands for.
+        card_name: Gives the one spelling of a card that a user typed, and raises `LudogymError` for an unknown one.
+
+    Returns:
+        The count of each card by its one spelling. Cards with a count of 0 are left out.
+
+    Raises:
+        LudogymError: The deck cannot be read, lists a card twice or has over 250 cards. A file's message has the line.
+    """
     if deck is None:
         return dict(default)
     if isinstance(deck, Mapping):
         return _counted(((None, name, count) for name, count in deck.items()), card_name)
     if not isinstance(deck, str | os.PathLike) or not (path := os.fsdecode(deck)):
-        raise LudogymError(f"deck must be a CSV file's path or map card names to counts, not {shown(deck)}")
+        raise LudogymError(
+            f"deck must be a CSV file's path or map card names to counts, not {shown(deck)}", subject="deck"
+        )
     try:
         return _counted(read_rows(Path(path), card_name), card_name)
     except LudogymError as error:
-        raise LudogymError(f"the deck {shown_path(path)}: {error}") from None
+        raise LudogymError(f"the deck {shown_path(path)}: {error}", subject="deck") from None
 
 
 def _counted(rows: Iterable[tuple[int | None, Any, Any]], card_name: Callable[[str], str]) -> dict[str, int]:

@@ -4,10 +4,27 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ludogym.envs._io.spelling import Glossary, folded
 from ludogym.envs.errors import LudogymError, shown
 
 CHARACTERS = ("Santa", "Befana", "Bunny", "Jack")
 MAX_VALUE = 9
+# The rulebook's words. It has several for most cards.
+FRENCH = Glossary(
+    {
+        "gift": ("cadeau", "surprise", "avec surprise", "cadeau surprise", "cadeau avec surprise"),
+        "expert": ("experte", "expert en explosif", "experte en explosif"),
+        "police": ("policier", "policière"),
+        "bomb": ("bombe",),
+        "courier": ("courrier", "coursier", "coursière", "messager", "messagère"),
+        "thief": ("voleur", "voleuse"),
+        "santa": ("Père Noël",),
+        "befana": ("Béphane",),
+        "bunny": ("Lapin", "Lapin de Pâques"),
+        "jack": ("Jack o'Lantern",),
+        "": ("carte", "paquet", "le", "la", "l'", "un", "une", "de", "du", "d'"),
+    }
+)
 
 
 class Type(IntEnum):
@@ -39,9 +56,8 @@ _VALUES = {str(value): value for value in range(1, MAX_VALUE + 1)}
 
 
 def parse_card(text: str) -> Card:
-    """Read "gift", "expert", "police", "bomb 2", "courier 1" or "Santa thief 2"; words in any order."""
-    spaced = re.sub(r"(?<=[a-z])([-_]|(?=[0-9]))", " ", text.lower())
-    words = re.sub(r"['\u2019]s\b|\bexplosives?\s+(?=expert)", "", spaced).split()
+    """Read "gift", "expert", "police", "bomb 2", "courier 1" or "Santa thief 2"; in any order, or French."""
+    words = _words(text)
     types, owners, values = ([known[word] for word in words if word in known] for known in (_TYPES, _OWNERS, _VALUES))
     if len(types) == 1 and len(words) == 1 + len(owners) + len(values):
         type = Type(types[0])
@@ -49,12 +65,25 @@ def parse_card(text: str) -> Card:
             return Card(type, *values, *owners)
     raise LudogymError(
         f"unknown card {shown(text)}; write it like 'gift', 'expert', 'police', 'bomb 2', 'courier 1' or "
-        f"'Santa thief 2', with a value from 1 to {MAX_VALUE} and the characters {', '.join(CHARACTERS)}"
+        f"'Santa thief 2', with a value from 1 to {MAX_VALUE} and the characters {', '.join(CHARACTERS)}; "
+        "or in French, like 'cadeau' or 'voleur du Lapin 2'"
     )
 
 
 def card_name(text: str) -> str:
     return parse_card(text).name
+
+
+def character_name(text: str) -> str:
+    """The one spelling of a character that a user typed; the text itself if it names none."""
+    name = " ".join(_words(text))
+    return CHARACTERS[_OWNERS[name]] if name in _OWNERS else text
+
+
+def _words(text: str) -> list[str]:
+    """A dash that follows no word is a minus sign, and stays. Folding leaves " s" of a possessive."""
+    spaced = re.sub(r"(?<=[a-z])([-_]|(?=[0-9]))|[-_](?=[a-z])", " ", folded(text))
+    return re.sub(r" s\b|\bexplosives? (?=expert)", "", FRENCH.translate(spaced)).split()
 
 
 DEFAULT_DECK = {

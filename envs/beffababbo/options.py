@@ -9,7 +9,7 @@ from ludogym.envs.authoring.deck import MAX_CARDS, DeckOption, load_deck
 from ludogym.envs.authoring.layout import Layout
 from ludogym.envs.authoring.record import Array, named
 from ludogym.envs.authoring.table import NO_CARD, NOBODY
-from ludogym.envs.beffababbo.cards import CHARACTERS, DEFAULT_DECK, Card, Type, card_name, parse_card
+from ludogym.envs.beffababbo.cards import CHARACTERS, DEFAULT_DECK, Card, Type, card_name, character_name, parse_card
 from ludogym.envs.beffababbo.state import CIRCLE, DECK, MAX_COPIES, MAX_ROUNDS, Kit, Phase, Sections, State
 from ludogym.envs.errors import LudogymError, one_of, shown, whole_number
 from ludogym.envs.setup import Setup
@@ -73,7 +73,7 @@ def configure(
 
 
 def _character(option: str, name: object) -> int:
-    return CHARACTERS.index(one_of(option, name.strip().title() if isinstance(name, str) else name, CHARACTERS))
+    return CHARACTERS.index(one_of(option, character_name(name) if isinstance(name, str) else name, CHARACTERS))
 
 
 def _supported(num_players: int | None, characters: Sequence[str] | None) -> list[int]:

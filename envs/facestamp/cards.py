@@ -4,10 +4,31 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ludogym.envs._io.spelling import Glossary
 from ludogym.envs.errors import LudogymError, shown
 
 FEATURES = ("eye", "ear", "nose", "mouth")
 COLOURS = ("red", "green", "blue", "yellow", "orange", "purple", "pink", "brown")
+# The rulebook's words, and those of the colours that it does not show.
+FRENCH = Glossary(
+    {
+        "eye": ("œil", "yeux"),
+        "ear": ("oreille",),
+        "nose": ("nez",),
+        "mouth": ("bouche",),
+        "red": ("rouge",),
+        "green": ("vert", "verte"),
+        "blue": ("bleu", "bleue"),
+        "yellow": ("jaune",),
+        "purple": ("violet", "violette"),
+        "pink": ("rose",),
+        "brown": ("marron", "brun", "brune"),
+        "wink": ("clin d'œil",),
+        "pustule": ("bouton",),
+        "+": ("et", "ou"),
+        "": ("carte", "le", "la", "l'", "un", "une", "de", "du", "d'"),
+    }
+)
 
 
 class Type(IntEnum):
@@ -37,8 +58,8 @@ class Card:
 
 
 def parse_card(text: str) -> Card:
-    """Read "red eye", "red eye + blue nose", "nose joker", "red wink" or "red pustule"; words in either order."""
-    spaced = re.sub(r"[-_]", " ", text.lower())
+    """Read "red eye", "red eye + blue nose", "nose joker", "red wink" or "red pustule"; in either order, or French."""
+    spaced = FRENCH.translate(re.sub(r"[-_]", " ", text))
     parts = [{word.removesuffix("s") for word in part.split()} for part in re.split(r"[+&]|\band\b", spaced)]
     marks = set()
     for words in parts:
@@ -56,13 +77,21 @@ def parse_card(text: str) -> Card:
         else:
             raise LudogymError(
                 f"unknown card {shown(text)}; write it like 'red eye', 'red eye + blue nose', 'nose joker', 'red wink' "
-                f"or 'red pustule', with the features {', '.join(FEATURES)} and the colours {', '.join(COLOURS)}"
+                f"or 'red pustule', with the features {', '.join(FEATURES)} and the colours {', '.join(COLOURS)}; "
+                "or in French, like 'nez vert'"
             )
     return Card(Type.MARKED, len(marks), tuple(sorted(marks)))
 
 
 def card_name(text: str) -> str:
     return parse_card(text).name
+
+
+def feature_name(text: str) -> str:
+    """The one spelling of a feature that a user typed."""
+    if (name := FRENCH.translate(text).removesuffix("s")) not in FEATURES:
+        raise LudogymError(f"unknown feature {shown(text)}; the features are {', '.join(FEATURES)}")
+    return name
 
 
 _MULTI_ENTRY = (
