@@ -58,7 +58,7 @@ _TARGETING = (Phase.ATTACK_TARGET, Phase.FETCH, Phase.REDIRECT_TARGET)
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _Spacing:
     """Where things go on one kind of screen. Heights are centres."""
 
     left: float
@@ -76,8 +76,8 @@ class _Plan:
     pile_scale: float
 
 
-_WIDE = _Plan(154, 200, 50, 130, 188, 230, 53, 515, 160, (76, 140), (76, 272), (76, 390), 0.66)
-_NARROW = _Plan(2, 99, 105, 187, 248, 285, 46, 527, 138, (170, 32), (268, 32), (368, 32), 0.36)
+_WIDE = _Spacing(154, 200, 50, 130, 188, 230, 53, 515, 160, (76, 140), (76, 272), (76, 390), 0.66)
+_NARROW = _Spacing(2, 99, 105, 187, 248, 285, 46, 527, 138, (170, 32), (268, 32), (368, 32), 0.36)
 
 
 def draw(setup: Setup, state: State, look: Look) -> Scene:
@@ -90,9 +90,9 @@ class _Table:
     def __init__(self, setup: Setup, state: State, look: Look) -> None:
         self.setup, self.state, self.look, self.event = setup, state, look, latest_event(state)
         self.cards = [parse_card(name) for name in setup.kinds]
-        self.plan = plan = _NARROW if look.narrow else _WIDE
-        self.width, self.room = look.size[0], plan.pitch - (5 if look.narrow else 12)
-        self.slot = (self.room - (8 if look.narrow else 24), plan.row_pitch - 7)
+        self.spacing = spacing = _NARROW if look.narrow else _WIDE
+        self.width, self.room = look.size[0], spacing.pitch - (5 if look.narrow else 12)
+        self.slot = (self.room - (8 if look.narrow else 24), spacing.row_pitch - 7)
         self.phase = state.phase if look.choices else None
         self.me = int(state.side[state.player]) if look.choices else NOBODY
 
@@ -100,24 +100,26 @@ class _Table:
         return origin == SHOWN if self.look.viewer == ONLOOKER else knows(self.state, self.look.viewer, origin)
 
     def x(self, character: int) -> float:
-        return self.plan.left + (int(character) + 0.5) * self.plan.pitch
+        return self.spacing.left + (int(character) + 0.5) * self.spacing.pitch
 
     def slot_at(self, character: int, row: int) -> Point:
-        return self.x(character), self.plan.first_row + int(row) * self.plan.row_pitch
+        return self.x(character), self.spacing.first_row + int(row) * self.spacing.row_pitch
 
     def holder_at(self, holder: int) -> Point:
-        return self.plan.deck if holder == DECK else (self.x(holder), self.plan.character)
+        return self.spacing.deck if holder == DECK else (self.x(holder), self.spacing.character)
 
     def top_of(self, zone: int, character: int, taken: bool = False) -> Point:
         """The top of a zone's pile, or about where the card that was just taken from it lay."""
         if zone == SAFE:
-            return self.x(character), self.plan.safe + 12
+            return self.x(character), self.spacing.safe + 12
         filled = [row for row in range(ROWS) if self.state.parcel[character, row] != NO_CARD]
         return self.slot_at(character, max(0, min(ROWS - 1, max(filled, default=-1) + taken)))
 
     def in_focus(self) -> int:
         """The character whose turn it is, as all can tell."""
         state = self.state
+        if self.look.awaited is not None:
+            return int(state.side[self.look.awaited])
         if self.event in (Event.ROUND, Event.DEALT, Event.CLEARED) or state.winners:
             return NOBODY
         if self.event in (Event.PLACED, Event.LEFT_EMPTY):
@@ -125,17 +127,20 @@ class _Table:
         return int(current_column(state) if state.opening else (state.first + state.row) % CIRCLE)
 
     def piles(self) -> Iterator[Shape]:
-        state, plan, narrow = self.state, self.plan, self.look.narrow
-        x, y = (10.0, 22.0) if narrow else (plan.deck[0], 28.0)
+        state, spacing, narrow = self.state, self.spacing, self.look.narrow
+        x, y = (10.0, 22.0) if narrow else (spacing.deck[0], 28.0)
         anchor, left = "start" if narrow else "middle", state.gifts - state.won.sum()
         yield fitted(f"Round {state.round_number}", x, y, 20 if narrow else 24, 130, WHITE, anchor)
         yield Text(f"{count_of(left, 'gift')} left", x, y + 25, 14 if narrow else 15, PALE, anchor)
         fetch = self.look.offered(len(self.cards))
-        piles = [("Deck", state.num_cards[DECK], plan.deck, fetch), ("Aside", state.aside_size.sum(), plan.aside, None)]
+        piles = [
+            ("Deck", state.num_cards[DECK], spacing.deck, fetch),
+            ("Aside", state.aside_size.sum(), spacing.aside, None),
+        ]
         for name, size, (x, y), action in piles:
             stack = pile(card_back(), size, NIGHT)
             shapes = (stack,) if action is None else (glow(CARD_W + 14, CARD_H + 14), stack)
-            yield Group(shapes, x, y, plan.pile_scale, action=action)
+            yield Group(shapes, x, y, spacing.pile_scale, action=action)
             if narrow:
                 yield from (
                     Text(name, x + 26, y - 9, 13, PALE, "start"),
@@ -145,23 +150,23 @@ class _Table:
                 yield Text(f"{name}: {size}", x, y + 63, 15, PALE)
         working = [kind for kind in range(len(self.cards)) for _ in range(state.couriers_out[kind])][-2:]
         for depth, kind in enumerate([*working, *([] if state.acting == NO_CARD else [state.acting])]):
-            x, y = plan.at_work
-            yield replace(card_front(self.cards[kind]), x=x, y=y, scale=plan.pile_scale * 0.9, turn=8 * depth - 8)
+            x, y = spacing.at_work
+            yield replace(card_front(self.cards[kind]), x=x, y=y, scale=spacing.pile_scale * 0.9, turn=8 * depth - 8)
 
     def column(self, character: int) -> Group:
-        state, look, plan, room = self.state, self.look, self.plan, self.room
+        state, look, spacing, room = self.state, self.look, self.spacing, self.room
         paint, name = PAINTS[character], CHARACTERS[character]
         lit = character == self.in_focus() or has_won(state, character)
-        top, bottom = plan.safe - 42, plan.first_row + (ROWS - 0.5) * plan.row_pitch + 3
+        top, bottom = spacing.safe - 42, spacing.first_row + (ROWS - 0.5) * spacing.row_pitch + 3
         places = (character - self.me) % CIRCLE
         action = look.offered(len(self.cards) + places) if places else None
-        open_top = plan.open_label - 15
+        open_top = spacing.open_label - 15
         shapes: list[Shape] = [
             box(0, (top + bottom) / 2, room, bottom - top, 14, mix(NIGHT, paint, 0.75 if lit else 0.3)),
             box(0, (open_top + bottom) / 2 - 1, room - 4, bottom - open_top - 2, 12, mix(NIGHT, WHITE, 0.09)),
             *self.safe_zone(character),
             *self.nameplate(character),
-            *self.defences(OPEN, character, plan.open_label),
+            *self.defences(OPEN, character, spacing.open_label),
         ]
         for row in range(ROWS):
             shapes.append(box(0, self.slot_at(character, row)[1], *self.slot, 7, None, mix(NIGHT, WHITE, 0.2), 1.5))
@@ -171,7 +176,7 @@ class _Table:
         return Group(tuple(shapes), self.x(character), action=action, label=label)
 
     def safe_zone(self, character: int) -> Iterator[Shape]:
-        state, y, room = self.state, self.plan.safe, self.room
+        state, y, room = self.state, self.spacing.safe, self.room
         yield box(0, y - 1, room - 4, 78, 12, PAPER)
         yield from self.defences(SAFE, character, y - 27)
         gained = self.event == Event.TURNED and state.event_where == character
@@ -198,7 +203,7 @@ class _Table:
             yield Group(tuple(shapes), x, y, label=f"{copies} {card.name}", effect=effect)
 
     def nameplate(self, character: int) -> Iterator[Shape]:
-        state, look, y = self.state, self.look, self.plan.character
+        state, look, y = self.state, self.look, self.spacing.character
         seat = int(state.seat[character])
         who = "dummy" if seat == NOBODY else look.labels[seat] if look.labels else f"seat {seat}"
         who = "you" if seat != NOBODY and seat == look.viewer and not look.labels else who
@@ -241,7 +246,7 @@ class _Table:
     def waiting(self, character: int) -> Iterator[Shape]:
         state, narrow = self.state, self.look.narrow
         places = [place for place in range(state.num_waiting) if state.waiting_zone[place] == character]
-        x, y, shown = self.x(character) + (-28 if narrow else 24), self.plan.safe + 12, places[-MOST_WAITING:]
+        x, y, shown = self.x(character) + (-28 if narrow else 24), self.spacing.safe + 12, places[-MOST_WAITING:]
         for index, place in enumerate(shown):
             origin, source = int(state.waiting_origin[place]), None
             if self.event == Event.FETCHED and place == state.num_waiting - 1:
@@ -281,35 +286,35 @@ class _Table:
             yield shown((x, y), "pop")
 
     def hands(self) -> Iterator[Shape]:
-        look, plan = self.look, self.plan
-        yield box(self.width / 2, plan.hand, self.width - 8, plan.hand_height, 16, mix(NIGHT, "#000000", 0.3))
+        look, spacing = self.look, self.spacing
+        yield box(self.width / 2, spacing.hand, self.width - 8, spacing.hand_height, 16, mix(NIGHT, "#000000", 0.3))
         if look.viewer is None:
             for character in self.setup.seat_sides:
                 yield from self.hand(character, self.x(character), self.room)
             if not look.narrow:
-                yield Text("Hands", 76, plan.hand, 20, PALE)
+                yield Text("Hands", 76, spacing.hand, 20, PALE)
         elif look.viewer == ONLOOKER:
-            yield Text("All hands are hidden", self.width / 2, plan.hand, 18, PALE)
+            yield Text("All hands are hidden", self.width / 2, spacing.hand, 18, PALE)
         else:
             character = self.setup.seat_sides[look.viewer]
             if not look.narrow:
-                yield at(76, plan.hand - 18, portrait(character), scale=0.8)
-                yield Text("Your hand", 76, plan.hand + 42, 17, PALE)
-            yield from self.hand(character, (plan.left + self.width) / 2, self.width - plan.left - 16)
+                yield at(76, spacing.hand - 18, portrait(character), scale=0.8)
+                yield Text("Your hand", 76, spacing.hand + 42, 17, PALE)
+            yield from self.hand(character, (spacing.left + self.width) / 2, self.width - spacing.left - 16)
 
     def hand(self, character: int, centre: float, room: float) -> Iterator[Shape]:
         """One card a kind, with a counter for its copies."""
         state, asked = self.state, character == self.me and self.phase not in _TARGETING
         if not state.num_cards[character]:
-            yield Text("no cards", centre, self.plan.hand, 16, mix(NIGHT, WHITE, 0.5))
+            yield Text("no cards", centre, self.spacing.hand, 16, mix(NIGHT, WHITE, 0.5))
         kinds = [kind for kind in range(len(self.cards)) if state.cards[character, kind]]
-        scale, places = spread(len(kinds), room, self.plan.hand_height - 12, 0.95)
+        scale, places = spread(len(kinds), room, self.spacing.hand_height - 12, 0.95)
         actions = named(self.setup.kit).seen_as[character]
         for kind, (x, y) in zip(kinds, places, strict=True):
             copies, action = state.cards[character, kind], self.look.offered(actions[kind]) if asked else None
             extras = [tag(30, -64, f"x{copies}", 21, WHITE)] if copies > 1 else []
             card = in_hand(
-                card_front(self.cards[kind]), centre + x, self.plan.hand + y + 5, scale, action, asked, *extras
+                card_front(self.cards[kind]), centre + x, self.spacing.hand + y + 5, scale, action, asked, *extras
             )
             dealt = self.event == Event.DEALT and (state.event_who, state.event_card) == (character, kind)
             yield replace(card, effect="pop") if dealt else card

@@ -2,7 +2,7 @@
 
 from ludogym.envs.authoring.words import count_of
 from ludogym.envs.beffababbo.cards import CHARACTERS, parse_card
-from ludogym.envs.beffababbo.options import GIFT_GAMES
+from ludogym.envs.beffababbo.options import GIFT_GAMES, ROUNDS_A_GIFT
 from ludogym.envs.beffababbo.picture_art import card_front, parcel, portrait
 from ludogym.envs.beffababbo.rules import current_column
 from ludogym.envs.beffababbo.state import CIRCLE, Event, Phase, State
@@ -35,6 +35,12 @@ def _prompt(setup: Setup, state: State) -> str:
     }[Phase(state.phase)]
 
 
+def _ending(setup: Setup, state: State) -> str:
+    if state.won.sum() < state.gifts:
+        return f"The limit of {count_of(state.max_rounds, 'round')} was reached, so the most gifts win."
+    return f"The last gift was won in round {state.round_number}."
+
+
 GUIDE = Guide(
     title="BeffaBabbo",
     tagline="Bluff with parcels and win the most gifts.",
@@ -44,7 +50,8 @@ GUIDE = Guide(
     rules=(
         Rule(
             "Win the most gifts",
-            "Gifts that you win lie in your Safe zone. The game ends after the round in which the last gift is won.",
+            "Gifts that you win lie in your Safe zone. The game ends after the round in which the last gift is won. "
+            f"At the latest, a game with {GIFT_GAMES[0]} gifts ends after {ROUNDS_A_GIFT * GIFT_GAMES[0]} rounds.",
             _fan("gift"),
         ),
         Rule(
@@ -93,4 +100,8 @@ GUIDE = Guide(
     characters=CHARACTERS,
     prompt=_prompt,
     beats=lambda state: _BEATS.get(state.event, 1.4),
+    score=lambda state: state.won.tolist(),
+    unit="gifts",
+    progress=lambda state: f"Round {state.round_number} of at most {state.max_rounds}",
+    ending=_ending,
 )

@@ -53,7 +53,7 @@ class _Table:
         self.winking = bool(look.choices) and state.phase == Phase.WINK
         # An event belongs to the seat that made it, though the turn may have moved on.
         by_a_seat = self.event not in (0, Event.DEALT, Event.TURNED_UP, Event.RESHUFFLED)
-        self.active = int(state.event_who if by_a_seat else state.player)
+        self.active = int(state.event_who if by_a_seat else state.player) if look.awaited is None else look.awaited
         self.holder = self.active if look.viewer is None else look.viewer
         self.top_at = (54 if look.narrow and self.winking else self.width / 2, PILES_Y)
         self.pile_at = (self.width / 2 - (130 if look.narrow else 190), PILES_Y)

@@ -1,9 +1,10 @@
 """FaceStamp for people at the table: the rules in short, and what each question means."""
 
 from ludogym.envs.authoring.table import MAX_SEATS, is_allowed
+from ludogym.envs.authoring.words import chosen, count_of, listing
 from ludogym.envs.facestamp.cards import parse_card
 from ludogym.envs.facestamp.picture_art import card_back, card_front, face
-from ludogym.envs.facestamp.state import FULL_FACE, Event, Phase, State
+from ludogym.envs.facestamp.state import FULL_FACE, STAMPS_TO_WIN, Event, Phase, State
 from ludogym.envs.pictures.guide import Guide, Rule
 from ludogym.envs.pictures.scene import Group, at
 from ludogym.envs.setup import Setup
@@ -30,6 +31,12 @@ def _beats(state: State) -> float:
     if state.event == Event.PLAYED:
         return 1.8 if state.event_detail else 1.1
     return {Event.DEALT: 0.08, Event.DREW: 0.29, Event.WINKED: 2}.get(Event(state.event), 1.2)
+
+
+def _ending(setup: Setup, state: State) -> str:
+    if state.stamps.max() < STAMPS_TO_WIN:
+        return f"The limit of {count_of(state.max_turns, 'turn')} was reached, so the most stamps win."
+    return f"{listing(chosen(setup.sides, state.winners))} finished a face."
 
 
 GUIDE = Guide(
@@ -87,4 +94,8 @@ GUIDE = Guide(
     portraits=tuple(at(0, 6, face(seat, FULL_FACE), scale=0.7) for seat in range(MAX_SEATS)),
     prompt=_prompt,
     beats=_beats,
+    score=lambda state: state.stamps[: state.num_players].tolist(),
+    unit="stamps",
+    progress=lambda state: f"{count_of(state.turns, 'turn')} played",
+    ending=_ending,
 )

@@ -10,11 +10,11 @@ import io
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ludogym.envs._io.outputs import check_output
 from ludogym.envs._io.writing import write_atomically
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError
@@ -35,7 +35,7 @@ def draw(position: Drawable, look: Look) -> Scene:
     """The table alone, with no caption."""
     setup = position.setup
     if setup.spec.picture is None:
-        return _typewritten("" if look.viewer == ONLOOKER else position.text(look.viewer), look)
+        return _typewritten("All hands are hidden" if look.viewer == ONLOOKER else position.text(look.viewer), look)
     scene: Scene = resolve(setup.spec.picture)(setup, position.state, look)
     return scene
 
@@ -77,15 +77,21 @@ def as_array(position: Drawable, viewer: int | None = None) -> Array:
 
 
 def write_gif(positions: Iterable[Drawable], path: str | os.PathLike[str], viewer: int | None = None) -> None:
-    """An animation of the positions. The smallest events, such as each card of a deal, get no frame of their own."""
+    """Animate positions. The smallest events, such as each card of a deal, get no frame of their own.
+
+    Args:
+        positions: In order, as `step_traced` and `GameRecord.positions` give them.
+        path: The file to write. On any fault an old one stays whole. One that holds a policy, records or anything
+            else that Ludogym reads is refused.
+        viewer: The seat whose view is drawn. None shows every card.
+    """
     from PIL import Image
 
     every = list(positions)
     if not every:
         raise LudogymError("there is no position to draw")
     every[0].check_viewer(viewer)
-    if not Path(path).parent.is_dir() or Path(path).is_dir():
-        raise LudogymError(f"cannot write {os.fspath(path)!r}: it is a folder, or its folder does not exist")
+    check_output(path)
     beats = guide_for(every[0].setup.spec).beats
     timed = [(one, 1 if isinstance(one, Decision) else beats(one.state)) for one in every[:-1]]
     shown = [*((one, round(BEAT * length)) for one, length in timed if length >= BRISK), (every[-1], LAST_FRAME)]

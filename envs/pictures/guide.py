@@ -41,6 +41,11 @@ class Guide:
     characters: Sequence[str] = ()  # If given, the game takes `characters`, and a place left out goes to a dummy.
     prompt: Callable[[Setup, Any], str] = lambda setup, state: "Choose a move."  # To the seat that is asked.
     beats: Callable[[Any], float] = lambda state: 1  # How long the state's event deserves to stay in view.
+    # The rest may read only what every seat can see.
+    score: Callable[[Any], Sequence[int]] | None = None  # One number a side.
+    unit: str = ""  # What the score counts, in the plural.
+    progress: Callable[[Any], str] = lambda state: ""  # How far the game has come.
+    ending: Callable[[Setup, Any], str] = lambda setup, state: ""  # Why a finished game ended.
 
 
 def guide_for(spec: GameSpec) -> Guide:

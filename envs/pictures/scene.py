@@ -26,6 +26,7 @@ class Look:
     narrow: bool = False
     choices: frozenset[int] = frozenset()  # The legal actions, if this viewer is asked and may know it.
     labels: Sequence[str] = ()  # Who takes each seat.
+    awaited: int | None = None  # The seat that a shared screen is being passed to.
 
     @property
     def size(self) -> tuple[int, int]:
