@@ -29,3 +29,7 @@ def resolve(reference: str) -> Any:
     """The object that "module:attribute" names."""
     module, _, attribute = reference.partition(":")
     return getattr(import_module(module), attribute)
+
+
+class DefaultBot(str):
+    """The bot's name in a registered id's arguments. It tells an omitted `opponents` from that name spelled out."""

@@ -8,7 +8,7 @@ import pettingzoo
 from gymnasium.envs.registration import get_env_id, parse_env_id
 
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.registry import GAMES, Entry
+from ludogym.envs.registry import GAMES, DefaultBot, Entry
 
 OURS = {"facestamp": "ludogym/FaceStamp-v0", "beffababbo": "ludogym/BeffaBabbo-v0"}
 
@@ -34,9 +34,10 @@ def register_game(name: str, env_id: str, spec: str, bots: str | None = None, op
         env_id,
         entry_point="ludogym.entry_points:make_env",
         vector_entry_point="ludogym.entry_points:make_vector_env",
-        kwargs={"game": name, "opponents": opponents},
+        kwargs={"game": name, "opponents": DefaultBot(opponents)},
     )
-    pettingzoo.register("aec", env_id, "ludogym.entry_points:make_aec_env", kwargs={"game": name})
+    for form in ("aec", "parallel"):
+        pettingzoo.register(form, env_id, f"ludogym.entry_points:make_{form}_env", kwargs={"game": name})
     GAMES[name] = entry
 
 

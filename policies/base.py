@@ -1,19 +1,20 @@
 """What the built-in policies share: checks on their input, and picking a move from scores."""
 
+import copy
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import derive, pick_below, uniform
-from ludogym.envs.errors import LudogymError
+from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.setup import Setup
 
 
 class BuiltInPolicy:
-    """A policy for one game and one set of card kinds, at any table size."""
+    """A policy for one game, at any table size. `act` reads the observations of the deck in `setup`."""
 
     def __init__(self, name: str, setup: Setup) -> None:
         self.name, self.setup = name, setup
@@ -21,9 +22,16 @@ class BuiltInPolicy:
     def check(self, setup: Setup) -> None:
         """Refuse a game that this policy cannot play."""
         if setup.game != self.setup.game:
-            raise LudogymError(f"'{self.name}' plays {self.setup.game}, not {setup.game}")
-        if tuple(setup.kinds) != tuple(self.setup.kinds):
-            raise LudogymError(f"'{self.name}' was loaded for another deck: pass the same deck= to load_policy")
+            raise LudogymError(f"'{printable(self.name)}' plays {self.setup.game}, not {setup.game}")
+
+    def for_table(self, setup: Setup) -> Self:
+        """This policy, or a copy of it that counts the cards of that table's deck."""
+        self.check(setup)
+        if setup.kinds == self.setup.kinds and setup.kit.tobytes() == self.setup.kit.tobytes():
+            return self
+        twin = copy.copy(self)
+        twin.setup = setup
+        return twin
 
     def __repr__(self) -> str:
         return f"<{self.setup.game} policy {self.name!r}>"

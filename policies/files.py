@@ -1,6 +1,9 @@
 """Policy files: safetensors, with one JSON description in the header. Nothing in them is ever run."""
 
 import json
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from ludogym.envs._io.writing import write_atomically
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.setup import Setup, load_setup
+from ludogym.policies._models import TorchPolicy, module_policy
 from ludogym.policies.layers import MAX_WIDTH, Layers
 from ludogym.policies.lens import MAX_NOTE, Lens
 from ludogym.policies.network import MAX_LAYERS, NetworkPolicy
@@ -26,6 +30,9 @@ MAX_HEADER = 16 << 20
 MAX_TENSORS = 10_000
 ARCHITECTURE = "relu-mlp"
 MOVE_ARCHITECTURE = "relu-move-mlp"
+MODULE_ARCHITECTURE = "torch-module"
+_NUMBERS = ("F64", "F32", "F16", "I64", "I32", "I16", "I8", "U8", "BOOL")
+_MAX_AXES = 8
 
 
 def write_tensors(path: Path, tensors: dict[str, Array], description: dict[str, Any]) -> None:
@@ -33,7 +40,10 @@ def write_tensors(path: Path, tensors: dict[str, Array], description: dict[str, 
     write_atomically(path, save(plain, {"ludogym": json.dumps(description)}))
 
 
-def read_tensors(path: Path, format: str, version: int, max_bytes: int) -> tuple[dict[str, Array], dict[str, Any]]:
+def read_tensors(
+    path: Path, format: str, version: int, max_bytes: int, *, any_shape: bool = False
+) -> tuple[dict[str, Array], dict[str, Any]]:
+    """Only float32 matrices, unless `any_shape` or the file says that it holds a user's module."""
     check_file(path, max_bytes)
     try:
         _check_header_size(path)
@@ -41,7 +51,8 @@ def read_tensors(path: Path, format: str, version: int, max_bytes: int) -> tuple
             description = parse_document((file.metadata() or {}).get("ludogym", "{}"), format, version, MAX_HEADER)
             if len(names := file.keys()) > MAX_TENSORS:
                 raise LudogymError(f"it has {len(names):,} tensors, and the limit is {MAX_TENSORS:,}")
-            return {name: _read_tensor(file, name) for name in names}, description
+            any_shape = any_shape or _is_module(description)
+            return {name: _read_tensor(file, name, any_shape) for name in names}, description
     except (SafetensorError, OSError) as error:
         raise LudogymError(f"it is not a readable safetensors file ({printable(str(error))[:200]})") from None
 
@@ -54,11 +65,18 @@ def _check_header_size(path: Path) -> None:
         raise LudogymError(f"its header has {size:,} bytes, and the limit is {MAX_HEADER:,}")
 
 
-def _read_tensor(file: Any, name: str) -> Array:
+def _is_module(description: dict[str, Any]) -> bool:
+    return description.get("architecture") == {"type": MODULE_ARCHITECTURE}
+
+
+def _read_tensor(file: Any, name: str, any_shape: bool) -> Array:
     """A header can describe types and shapes that NumPy cannot hold, so they are checked first."""
     described = file.get_slice(name)
     dtype, shape = described.get_dtype(), described.get_shape()
-    if dtype != "F32" or len(shape) > 2 or 0 in shape:
+    if any_shape:
+        if dtype not in _NUMBERS or len(shape) > _MAX_AXES or math.prod(filter(None, shape)) > 1 << 40:
+            raise LudogymError(f"its tensor {shown(name)} is {dtype} of shape {shown(shape)}, which cannot be read")
+    elif dtype != "F32" or len(shape) > 2 or 0 in shape:
         raise LudogymError(
             f"its tensor {shown(name)} must be a float32 number, vector or matrix, not {dtype} of shape {shown(shape)}"
         )
@@ -116,6 +134,15 @@ def write_policy(path: Path, policy: NetworkPolicy) -> None:
     architecture: dict[str, Any] = {"type": ARCHITECTURE, "hidden": [len(bias) for _, bias in policy.layers[:-1]]}
     if policy.lens:
         architecture |= {"type": MOVE_ARCHITECTURE, "lens": lens_number(setup.game, policy.lens)}
+    _write(path, setup, layer_tensors(policy.layers), architecture, policy.training)
+
+
+def write_module_policy(path: Path, setup: Setup, tensors: dict[str, Array], training: list[Any]) -> None:
+    """A user's network: its `state_dict` alone, since its code is the user's to give again."""
+    _write(path, setup, tensors, {"type": MODULE_ARCHITECTURE}, training)
+
+
+def _write(path: Path, setup: Setup, tensors: dict[str, Array], architecture: dict[str, Any], training: Any) -> None:
     description = {
         "format": FORMAT,
         "version": VERSION,
@@ -123,27 +150,58 @@ def write_policy(path: Path, policy: NetworkPolicy) -> None:
         "options": setup.options,
         "observation_version": setup.spec.observation_version,
         "architecture": architecture,
-        "training": policy.training,
+        "training": training,
     }
-    write_tensors(path, layer_tensors(policy.layers), description)
+    write_tensors(path, tensors, description)
 
 
 def read_policy(path: Path, name: str | None = None, deterministic: bool = False) -> NetworkPolicy:
-    try:
-        tensors, description = read_tensors(path, FORMAT, VERSION, MAX_BYTES)
-        setup = load_setup(description.get("game"), description.get("options"))
-        found, wanted = description.get("observation_version"), setup.spec.observation_version
-        if type(found) is not int or found != wanted:
-            raise LudogymError(f"it reads observations of version {shown(found)}, and the game gives version {wanted}")
-        architecture, training = description.get("architecture"), description.get("training")
+    """One of our own networks."""
+    with _naming(path):
+        tensors, description, setup = _read(path)
+        if _is_module(description):
+            raise LudogymError(
+                "it holds the weights of a network of your own: seat it with ludogym.load_policy(FILE, network=...), "
+                "or on the command line with a module:factory:FILE that calls that"
+            )
+        architecture = description.get("architecture")
         if not isinstance(architecture, dict) or architecture.get("type") not in (ARCHITECTURE, MOVE_ARCHITECTURE):
             raise LudogymError(
                 f"its architecture must be of type '{ARCHITECTURE}' or '{MOVE_ARCHITECTURE}', not {shown(architecture)}"
             )
         lens = find_lens(setup.game, architecture.get("lens")) if architecture["type"] == MOVE_ARCHITECTURE else None
-        if not isinstance(training, list):
-            raise LudogymError(f"its training history must be a list, not {shown(training)}")
         layers = tensor_layers(tensors, setup, architecture.get("hidden"), lens=lens)
+    return NetworkPolicy(name or str(path), setup, layers, deterministic, description["training"], lens)
+
+
+def read_any_policy(
+    path: Path, deterministic: bool, network: Callable[[Setup], Any] | None
+) -> NetworkPolicy | TorchPolicy:
+    if network is None:
+        return read_policy(path, deterministic=deterministic)
+    with _naming(path):
+        tensors, description, setup = _read(path)
+        if not _is_module(description):
+            raise LudogymError("it holds one of Ludogym's own networks, so leave network= out")
+        policy = module_policy(network, setup, tensors, str(path), deterministic)
+    policy.training = description["training"]
+    return policy
+
+
+def _read(path: Path) -> tuple[dict[str, Array], dict[str, Any], Setup]:
+    tensors, description = read_tensors(path, FORMAT, VERSION, MAX_BYTES)
+    setup = load_setup(description.get("game"), description.get("options"))
+    found, wanted = description.get("observation_version"), setup.spec.observation_version
+    if type(found) is not int or found != wanted:
+        raise LudogymError(f"it reads observations of version {shown(found)}, and the game gives version {wanted}")
+    if not isinstance(training := description.get("training"), list):
+        raise LudogymError(f"its training history must be a list, not {shown(training)}")
+    return tensors, description, setup
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except LudogymError as error:
-        raise LudogymError(f"cannot load the policy {shown_path(path)}: {error}") from None
-    return NetworkPolicy(name or str(path), setup, layers, deterministic, training, lens)
+        raise LudogymError(f"cannot load the policy {shown_path(path)}: {error}") from error.__cause__

@@ -16,6 +16,8 @@ from ludogym.envs._engine.threads import run_sliced
 from ludogym.envs.authoring.compiler import Bindings, rule, stub
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_ACTIONS
+from ludogym.envs.authoring.words import listing
+from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.setup import Setup
 from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
 from ludogym.policies.layers import MAX_WIDTH, Layers, Packed, add_inputs, finish_layers, pack
@@ -125,7 +127,15 @@ def _kernel(function: Callable[..., None], kernels: Kernels, lens: Lens | None) 
 
 
 class NetworkPolicy(BuiltInPolicy):
-    """It samples its moves, as a bluffing game needs, unless it is deterministic."""
+    """A shipped or trained network, as `load_policy` gives it. It plays without torch.
+
+    One with a lens plays every deck of its game; a plain one needs the kinds of card that it was trained on.
+
+    Attributes:
+        name: What results call it.
+        deterministic: Whether it plays its likeliest move. Otherwise it samples, as a bluffing game needs.
+        training: An entry for each run that led to it, with the command, seed, steps and settings.
+    """
 
     def __init__(
         self,
@@ -140,21 +150,61 @@ class NetworkPolicy(BuiltInPolicy):
         self.layers, self.deterministic, self.training = layers, deterministic, list(training)
         self.network, self.lens = pack(layers), lens
 
+    def check(self, setup: Setup) -> None:
+        """Raise `LudogymError` unless it can play the game and deck of this `Setup`."""
+        super().check(setup)
+        if self.lens or tuple(self.setup.kinds) == tuple(setup.kinds):
+            return
+        new = [kind for kind in setup.kinds if kind not in self.setup.kinds]
+        gone = [kind for kind in self.setup.kinds if kind not in setup.kinds]
+        reasons = [f"{text} {_a_few(kinds)}" for text, kinds in (("adds", new), ("lacks", gone)) if kinds]
+        raise LudogymError(
+            f"'{printable(self.name)}' does not fit this deck, which {'; and '.join(reasons)}. Name another bot, "
+            f"such as 'learned' or 'expert', or train one for it: ludogym train {setup.game} --deck FILE"
+        )
+
     def act(self, observations: Array, masks: Array, seeds: Array) -> Array:
+        """Choose a move in each of n positions.
+
+        Args:
+            observations: Shape (n, size).
+            masks: Shape (n, actions), true where an action is legal.
+            seeds: A whole number a row, which decides its draw.
+
+        Returns:
+            One action a row.
+        """
         batch = self._checked(observations, masks, seeds)
         actions = np.empty(len(batch[0]), np.int64)
         self._run(act_rows, *batch, bool(self.deterministic), actions)
         return self._answered(actions)
 
     def outputs(self, observations: Array, masks: Array) -> tuple[Array, Array]:
-        """The logits, minus infinity where masked, and the expected rewards."""
+        """Run the network.
+
+        Args:
+            observations: Shape (n, size).
+            masks: Shape (n, actions).
+
+        Returns:
+            The logits (n, actions), minus infinity where masked, and the expected rewards (n,).
+        """
         observations, masks, _ = self._checked(observations, masks)
         outputs = np.empty((len(observations), self.setup.num_actions + 1), np.float32)
         self._run(run_rows, observations, masks, outputs)
         return np.where(masks, outputs[:, :-1], -np.inf), outputs[:, -1]
 
     def evaluate(self, observations: Array, masks: Array, sides: int | None = None) -> tuple[Array, Array]:
-        """Each action's probability, and the estimated chance of winning among `sides` (by default, as loaded)."""
+        """The network's opinion, as probabilities.
+
+        Args:
+            observations: Shape (n, size).
+            masks: Shape (n, actions).
+            sides: How many can win at this table; by default, as at the table that it was loaded for.
+
+        Returns:
+            Each action's probability (n, actions), and the estimated chance of winning (n,).
+        """
         logits, values = self.outputs(observations, masks)
         odds, sides = np.exp(logits - logits.max(axis=1, keepdims=True)), sides or len(self.setup.sides)
         return odds / odds.sum(axis=1, keepdims=True), np.clip(win_chance(values, sides), 0, 1)
@@ -162,3 +212,7 @@ class NetworkPolicy(BuiltInPolicy):
     def _run(self, function: Callable[..., None], observations: Array, *arguments: Any) -> None:
         kernel, shared = _kernel(function, self.setup.kernels, self.lens), (self.network, self.setup.kit)
         run_sliced(kernel, len(observations), ROWS_A_THREAD, None, *shared, observations, *arguments)
+
+
+def _a_few(kinds: list[str]) -> str:
+    return listing(kinds if len(kinds) <= 4 else [*kinds[:3], f"{len(kinds) - 3} more kinds"])

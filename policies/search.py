@@ -210,6 +210,11 @@ class SearchBot(BuiltInPolicy):
         tuning = self.bots.master if guide else self.bots.search
         self.tuning = tuning._replace(simulations=simulations or tuning.simulations)
 
+    def check(self, setup: Setup) -> None:
+        super().check(setup)
+        if self.guide:
+            self.guide.check(setup)
+
     def act(self, observations: Array, masks: Array, seeds: Array) -> Array:
         raise LudogymError(
             f"'{self.name}' searches over resampled games, which an observation alone cannot give: "
@@ -217,8 +222,10 @@ class SearchBot(BuiltInPolicy):
         )
 
     def act_on_views(self, views: Views, seeds: Array) -> Array:
-        self.check(setup := views.setups[0])
-        observations, masks, seeds = self._checked(views.observations.copy(), views.masks.copy(), seeds)
+        setup = views.setups[0]
+        observations, masks, seeds = self.for_table(setup)._checked(
+            views.observations.copy(), views.masks.copy(), seeds
+        )
         kernel = _kernel(setup.kernels, self.bots, self.guide is not None, self.guide.lens if self.guide else None)
         guide, actions = self.guide.network if self.guide else 0, np.empty(len(views), np.int64)
         rows = max(SIMULATIONS_A_CALL // self.tuning.simulations, 1)

@@ -41,10 +41,24 @@ def test_a_bot_plays_whole_games_by_the_rules(game, players, name):
     assert result.games == 4 and sum(side.win_share for side in result.sides) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("name", ["random", "greedy", "expert", "search:4"])
+@pytest.mark.parametrize("name", ["random", "greedy", "expert", "search:4", "learned", "master:4"])
 @pytest.mark.parametrize("game", GAMES)
-def test_scripts_and_search_play_any_deck(game, name):
+def test_scripts_search_and_lenses_play_any_deck(game, name):
     assert ludogym.match(game, [name] * 3, games=6, deck=ODD_DECKS[game]).complete
+
+
+@pytest.mark.parametrize("name", ["expert", "learned", "master:4"])
+@pytest.mark.parametrize("game", GAMES)
+def test_a_bot_loaded_for_one_deck_plays_the_tables_deck(game, name):
+    bot, default = ludogym.load_policy(name, game), make_setup(game).options["deck"]
+    for deck in (
+        {card: 1 + count * (index % 2) for index, (card, count) in enumerate(default.items())},
+        ODD_DECKS[game],
+    ):
+        batch, rows = mid_game(game, size=400, deck=deck)
+        seated, named = load_policies([bot, name], batch.setup)
+        assert choose(seated, batch, rows).tolist() == choose(named, batch, rows).tolist()
+    assert bot.setup.options["deck"] == default
 
 
 @pytest.mark.parametrize("name", ["random", "greedy", "expert", "search:16", "learned", "master:16"])

@@ -101,7 +101,7 @@ def test_a_network_samples_its_probabilities_unless_it_is_deterministic(tmp_path
         ("no_such_module:Bot", {}, "ModuleNotFoundError"),
         ("math:pi", {}, "needs a method act"),
         (7, {}, "needs a method act"),
-        ("learned", {"deck": {"red wink": 20}}, "does not fit this deck.*ludogym train facestamp --deck"),
+        ("learned-v1", {"deck": {"red wink": 20}}, "does not fit this deck.*ludogym train facestamp --deck"),
     ],
 )
 def test_a_bad_name_gets_its_cause(name, options, message):
