@@ -72,7 +72,7 @@ def is_cut(line: str) -> bool:
     """Whether the line begins as a record does, and is sound JSON until it stops."""
     line = line.removesuffix("\ufffd")  # Half a character.
     start = line[: 2 * len(_OPENING)].replace(" ", "")[: len(_OPENING)]
-    if not start or not _OPENING.startswith(start) or len(line) > MAX_LINE:
+    if not start or not _OPENING.startswith(start):
         return False
     try:
         json.loads(line)

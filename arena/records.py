@@ -65,6 +65,7 @@ class GameRecord:
         date: The day of play, in UTC.
         version: The version of the format that it was read from.
         payoffs: Each seat's payoff, in a game with payoffs of its own; else None.
+        time: When a game at the table ended; None for a match's games.
     """
 
     game: str
@@ -76,6 +77,7 @@ class GameRecord:
     date: datetime.date
     version: int = VERSION
     payoffs: Sequence[float] | None = None
+    time: datetime.datetime | None = None
 
     @classmethod
     def from_game(cls, game: Game, actions: Iterable[int], bots: Iterable[str]) -> GameRecord:
@@ -137,6 +139,7 @@ class GameRecord:
             _date(document["date"]),
             document["version"],
             _payoffs(document.get("payoffs"), setup),
+            _time(document.get("time")),
         )
 
     def to_json(self) -> str:
@@ -148,6 +151,8 @@ class GameRecord:
         fields = {name: getattr(self, name) for name in _FIELDS} | {"date": self.date.isoformat()}
         if self.payoffs is not None:
             fields["payoffs"] = self.payoffs
+        if self.time is not None:
+            fields["time"] = self.time.isoformat()
         return json.dumps({"format": FORMAT, "version": self.version, **fields}, separators=(",", ":"))
 
     @property
@@ -294,6 +299,15 @@ def _date(text: Any) -> datetime.date:
         raise LudogymError(f"date must be a day written as 2025-12-31, not {shown(text)}") from None
 
 
+def _time(text: Any) -> datetime.datetime | None:
+    """It decides nothing, and a user's own note may have that name, so one that names no moment is ignored."""
+    try:
+        time = datetime.datetime.fromisoformat(text)
+        return time.astimezone(datetime.UTC) if time.tzinfo else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
 def read_records(
     path: FilePath, on_cut: Callable[[str], object] | None = None, *, on_bad: Callable[[str], object] | None = None
 ) -> list[GameRecord]:
@@ -325,29 +339,45 @@ def iter_records(
         The whole games, one at a time.
     """
     faults, any_game = [], False  # Faults wait for the first game: a file of another kind gets one message.
-    for number, line in read_lines(path):
-        place = f"{os.fspath(path)}, line {number}"
-        try:
-            record, any_game = GameRecord.from_json(line), True
-        except LudogymError as error:
-            record = None
-            if is_cut(line):
-                note = f"{place} is cut off after {len(line):,} characters, so that game is left out"
-                on_cut(note) if on_cut else warnings.warn(note, CutRecordWarning, stacklevel=2)
-            elif len(line) > MAX_LINE:
-                faults.append(f"{place} is longer than {MAX_LINE:,} characters")
-            else:
-                faults.append(f"{place}: {error if line.startswith('{') and line.endswith('}') else _NOT_A_LINE}")
-        if faults and on_bad is None:
-            break
+    for _, found in numbered_records(path):
+        if isinstance(found, GameRecord):
+            any_game = True
+        elif isinstance(found, _Cut):
+            on_cut(found) if on_cut else warnings.warn(found, CutRecordWarning, stacklevel=2)
+        elif on_bad is None:
+            raise LudogymError(found)
+        else:
+            faults.append(found)
         if any_game and on_bad:
             for fault in faults:
                 on_bad(f"{fault}; that line is left out")
             faults.clear()
-        if record:
-            yield record
+        if isinstance(found, GameRecord):
+            yield found
     if faults:
         raise LudogymError(faults[0])
+
+
+class _Cut(str):
+    """The note on a line that is cut off."""
+
+
+def numbered_records(path: FilePath, after: int = 0) -> Iterator[tuple[int, GameRecord | str]]:
+    """For each line past number `after`: its number, and its game or a note on why it has none."""
+    for number, line in read_lines(path):
+        if number > after:
+            yield number, _read_line(line, f"{os.fspath(path)}, line {number}")
+
+
+def _read_line(line: str, place: str) -> GameRecord | str:
+    if len(line) > MAX_LINE:
+        return f"{place} is longer than {MAX_LINE:,} characters"
+    try:
+        return GameRecord.from_json(line)
+    except LudogymError as error:
+        if is_cut(line):
+            return _Cut(f"{place} is cut off after {len(line):,} characters, so that game is left out")
+        return f"{place}: {error if line.startswith('{') and line.endswith('}') else _NOT_A_LINE}"
 
 
 def append_record(path: FilePath, record: GameRecord) -> None:
