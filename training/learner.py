@@ -16,6 +16,7 @@ from ludogym.envs.batch import spread_seeds
 from ludogym.envs.errors import LudogymError
 from ludogym.policies.files import layer_tensors
 from ludogym.policies.network import NetworkPolicy
+from ludogym.training._hooks import Hooks
 from ludogym.training._networks.model import Network, Trainable, to_array
 from ludogym.training._networks.move_network import MoveNetwork
 from ludogym.training.checkpoint import Checkpoint
@@ -40,7 +41,16 @@ METRICS = (
 class Learner:
     """`start` is a checkpoint to resume, or an empty one, or one with only an initial policy's `average` weights."""
 
-    def __init__(self, start: Checkpoint, opponents: Sequence[Any], rank: int = 0, workers: int = 1) -> None:
+    def __init__(
+        self,
+        start: Checkpoint,
+        opponents: Sequence[Any],
+        rank: int = 0,
+        workers: int = 1,
+        *,
+        hooks: Hooks | None = None,
+    ) -> None:
+        self.hooks = hooks or Hooks()
         self.plan, self.config, self.rank, self.workers = start.plan, start.plan.config, rank, workers
         self.steps, self.seconds, self.updates = start.steps, start.seconds, start.updates
         self.ancestry = start.training[:-1] if start.steps else start.training

@@ -18,6 +18,7 @@ class Report:
     checkpoint: Checkpoint | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     last: bool = False
+    due: bool = False
 
 
 Learn = Callable[[Callable[[Report], None], Callable[[], bool]], None]  # `learn`, here or on a cluster.
