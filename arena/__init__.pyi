@@ -1,3 +1,5 @@
+from ._analysis import MoveEstimate as MoveEstimate
+from ._review import Review as Review, ReviewedMove as ReviewedMove, SeatSummary as SeatSummary
 from .deck_check import DeckReport as DeckReport, check_deck as check_deck
 from .exports import write_chart as write_chart, write_csv as write_csv
 from .match import Score as Score, SideScore as SideScore

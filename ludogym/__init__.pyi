@@ -1,4 +1,6 @@
 from ._registration import register_game as register_game
+from .arena._analysis import analyse as analyse
+from .arena._review import review as review
 from .arena.match import MatchResult as MatchResult, match as match
 from .arena.ranking import ranking as ranking
 from .arena.records import GameRecord as GameRecord, read_records as read_records

@@ -49,31 +49,55 @@ def even_chances(state: Any, kit: Any, seat: int) -> float:
     return 1.0 / state.num_sides
 
 
+@rule
+def no_progress(state: Any) -> float:
+    return -1.0
+
+
 class Tuning(NamedTuple):
-    """How a search spends its time."""
+    """How a search spends its time.
+
+    Attributes:
+        simulations: Its budget for a move, unless its name gives one.
+        depth: The decisions that a network plays before its value stands in, unless the stage ends first.
+        trust: How many simulated wins it takes to outweigh one point of the guide's scores.
+        margin: A move that the guide scores this far under its favourite is not tried.
+        doubt: A move that trails by so many standard errors is dropped at once. 0 never drops one early.
+    """
 
     simulations: int = 1000
-    depth: int = 0  # The decisions that a network plays before its value stands in, unless the stage ends first.
-    trust: float = 1.0  # How many simulated wins it takes to outweigh one point of the guide's scores.
-    margin: float = 100.0  # A move that the guide scores this far under its favourite is not tried.
-    doubt: float = 0.0  # A move that trails by so many standard errors is dropped at once. 0 keeps to the stretches.
+    depth: int = 0
+    trust: float = 1.0
+    margin: float = 100.0
+    doubt: float = 0.0
 
 
 @dataclass(frozen=True)
 class ScriptedBots:
-    """A game's own advice. Each part is a compiled rule, and each is optional."""
+    """A game's own scripts, and its advice to search and to networks. Each is optional; each function is a `rule`.
+
+    Attributes:
+        greedy: `(kit, observation, mask, seed, scores)` scores the legal actions, and the best is played.
+        expert: The same for `expert`, which also guides `search`.
+        suspect: `(state, kit)` rearranges a resampled game's hidden cards as sensible opponents would hold them.
+        stage: `(state)` gives a number, such as the round. A simulation stops once it changes.
+        estimate: `(state, kit, seat)` gives the seat's chance of winning there, or its expected payoff.
+        search: The tuning of `search`.
+        master: The tuning of `master`.
+        lenses: Features for networks that score moves. Policy files and training name one by its number, from 1.
+        progress: `(state)` says how near the end is, from 0 to 1, so that `master` does not put off a sure win.
+            Below 0, it is in no hurry.
+    """
 
     greedy: Script = indifferent
     expert: Script = indifferent
-    # For search. `suspect` rearranges a resampled game's hidden cards as sensible opponents would have them.
     suspect: Callable[[Any, Any], None] = no_suspicion
-    # A simulation stops once `stage` changes, and `estimate` gives the seat's chance of winning from there.
     stage: Callable[[Any], int] = single_stage
     estimate: Callable[[Any, Any, int], float] = even_chances
     search: Tuning = Tuning()  # noqa: RUF009
     master: Tuning = Tuning(trust=0.5, margin=4.0)  # noqa: RUF009
-    # For networks that score moves. Policy files and training name a lens by its number, from 1.
     lenses: tuple[Lens, ...] = ()
+    progress: Callable[[Any], float] = no_progress
 
 
 def scripted_bots(game: str) -> ScriptedBots | None:

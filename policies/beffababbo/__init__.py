@@ -9,6 +9,7 @@ BOTS = ScriptedBots(
     suspect=outlook.suspect,
     stage=outlook.stage,
     estimate=outlook.estimate,
+    progress=outlook.progress,
     lenses=(lens.LENS,),
     search=Tuning(8000, trust=0.3, margin=6.0),
     master=Tuning(800, depth=200, trust=0.05, margin=12.0, doubt=1.5),

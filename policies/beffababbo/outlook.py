@@ -63,6 +63,12 @@ def stage(state: State) -> int:
 
 
 @rule
+def progress(state: State) -> float:
+    """Only with dummies: a full table does not stall."""
+    return 1 - gifts_left(state) / state.gifts if state.num_players < CIRCLE else -1.0
+
+
+@rule
 def estimate(state: State, kit: Kit, seat: int) -> float:
     """At the start of a round: a softmax of the gifts won, flatter the more are left. Fitted to self-play."""
     spread, total, mine = 0.92 + 1.38 * math.sqrt(gifts_left(state)), 0.0, 0.0

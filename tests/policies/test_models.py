@@ -97,7 +97,7 @@ def test_a_stored_network_needs_its_code_again(tmp_path, asked):
 @pytest.mark.parametrize("name", ["PPO", "A2C", "DQN", "MaskablePPO", "TRPO", "QRDQN", "ARS"])
 def test_each_algorithm_plays_as_it_predicts_from_an_object_and_from_a_file(name, asked, tmp_path):
     algorithm = getattr(stable_baselines3, name, None) or getattr(sb3_contrib, name)
-    small = {"buffer_size": 1} if "DQN" in name else {}
+    small = {"buffer_size": 1} if "DQN" in name else {"zero_policy": False} if name == "ARS" else {}
     model = algorithm("MlpPolicy", gym.make(ID, opponents="random"), policy_kwargs=dict(SMALL), seed=0, **small)
     model.save(tmp_path / "model.zip")
     stored = ludogym.load_policy(f"sb3:{tmp_path / 'model.zip'}", "facestamp", deterministic=True)
