@@ -9,7 +9,7 @@ from ludogym.envs._engine.kernels import STAY
 from ludogym.envs._io.documents import parse_document
 from ludogym.envs.authoring.contract import require
 from ludogym.envs.authoring.record import Array, Field, copy_records, named
-from ludogym.envs.authoring.table import Status
+from ludogym.envs.authoring.table import Status, Table
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.setup import Setup, load_setup
 
@@ -18,8 +18,12 @@ VERSION = 1
 MAX_BYTES = 1 << 20
 
 
+def dump_state(setup: Setup, states: Array) -> dict[str, Any]:
+    return {name: states[name][0].tolist() for name, spec in setup.record.fields().items() if spec.saved}
+
+
 def dump_game(setup: Setup, states: Array) -> str:
-    state = {name: states[name][0].tolist() for name, spec in setup.record.fields().items() if spec.saved}
+    state = dump_state(setup, states)
     document = {"format": FORMAT, "version": VERSION, "game": setup.game, "options": setup.options, "state": state}
     return json.dumps(document, separators=(",", ":"))
 
@@ -27,8 +31,11 @@ def dump_game(setup: Setup, states: Array) -> str:
 def load_game(text: str | bytes) -> tuple[Setup, Array]:
     document = parse_document(text, FORMAT, VERSION, MAX_BYTES)
     setup = load_setup(document.get("game"), document.get("options"))
+    return setup, load_state(setup, document.get("state"))
+
+
+def load_state(setup: Setup, saved: Any) -> Array:
     fields = {name: spec for name, spec in setup.record.fields().items() if spec.saved}
-    saved = document.get("state")
     if not isinstance(saved, dict):
         raise LudogymError(f"the saved state must be an object, not {shown(saved)}")
     if odd := sorted(saved.keys() ^ fields.keys()):
@@ -40,7 +47,30 @@ def load_game(text: str | bytes) -> tuple[Setup, Array]:
         _check_field(name, saved[name], spec, spec.shape)
         states[name][0] = saved[name]
     check_position(setup, states)
-    return setup, states
+    return states
+
+
+def check_records(setup: Setup, states: Any) -> None:
+    """Refuse what is not an array of state records for this setup's table."""
+    if not isinstance(states, np.ndarray) or states.dtype != setup.blank.dtype or states.ndim != 1:
+        raise LudogymError(f"expected an array of {setup.game}'s state records, not {shown(states)}")
+    for name in ("num_players", "num_sides", "side"):
+        require((states[name] == setup.blank[name]).all(), "it is from a table with other seats")
+
+
+def check_foreign(setup: Setup, states: Array) -> None:
+    """Refuse one record from a caller, unless compiled code can safely read it, and list its legal actions."""
+    state = states[0]
+    if state["status"] == Status.PROCEEDING.value:  # Between two decisions, where a game's own check does not hold.
+        for name, spec in setup.record.fields().items():
+            if spec.saved and (state[name] != setup.blank[name][0]).any():
+                _check_field(name, state[name].tolist(), spec, spec.shape)
+        state["legal"] = 0
+        return
+    checked = load_state(setup, dump_state(setup, states))
+    for name in setup.record.fields().keys() - Table.fields().keys():
+        require((state[name] == checked[name][0]).all(), "it is from a game with other options")
+    state["legal"] = checked["legal"][0]
 
 
 def check_position(setup: Setup, states: Array) -> None:

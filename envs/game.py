@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import operator
 import secrets
+import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from ludogym.envs._engine.kernels import REFUSED, STAY
-from ludogym.envs._saving import dump_game, load_game
+from ludogym.envs._engine.events import EVERYTHING, EventLog
+from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED, STAY
+from ludogym.envs._saving import check_foreign, check_records, dump_game, load_game
 from ludogym.envs.authoring.record import Array, copy_records, named
 from ludogym.envs.authoring.table import NO_EVENT, WORD, Status
 from ludogym.envs.authoring.words import chosen, listing
-from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, shown, whole_number
-from ludogym.envs.setup import Setup, make_setup
+from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_of, shown, whole_number
+from ludogym.envs.setup import Setup, make_setup, option_names
 
 ONLY_ROW = np.zeros(1, np.int64)
 _NO_OBSERVATION, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.int8)
@@ -38,11 +40,30 @@ def check_action(setup: Setup, action: Any) -> int:
 
 
 class Position:
-    """A table at one moment, which may lie between two decisions. A viewer of None sees every card."""
+    """A table at one moment, which may lie between two decisions. `Game.step_traced` gives these.
+
+    A viewer is a seat, or None for the referee, who sees every card.
+
+    Attributes:
+        setup: The game, options and deck.
+        states: An array of one state record. What is written to it is not checked.
+    """
 
     def __init__(self, setup: Setup, states: Array) -> None:
-        self.setup = setup
-        self.states = states
+        check_records(setup, states)
+        if len(states) != 1:
+            raise LudogymError(f"a position is one state record, not {len(states)}")
+        self._hold(setup, states)
+
+    @classmethod
+    def _of(cls, setup: Setup, states: Array) -> Self:
+        """From a record that the engine made, which needs no check."""
+        position = object.__new__(cls)
+        position._hold(setup, states)
+        return position
+
+    def _hold(self, setup: Setup, states: Array) -> None:
+        self.setup, self.states = setup, states
 
     @property
     def state(self) -> Any:
@@ -51,10 +72,12 @@ class Position:
 
     @property
     def num_players(self) -> int:
+        """The number of seats."""
         return self.setup.num_players
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return bool(self.states["status"][0] == Status.OVER.value)
 
     def shares(self) -> Array:
@@ -62,7 +85,7 @@ class Position:
         return self._score()[0]
 
     def returns(self) -> Array:
-        """Each seat's reward: zeros until the end."""
+        """Each seat's reward, or its payoff in a game that has its own: zeros until the end."""
         return self._score()[1]
 
     def outcome(self) -> str:
@@ -98,6 +121,7 @@ class Position:
         return self.svg()
 
     def check_viewer(self, viewer: int | None) -> int | None:
+        """The viewer, if it is None or a seat at this table."""
         return None if viewer is None else whole_number("seat", viewer, 0, self.num_players - 1)
 
     def __str__(self) -> str:
@@ -110,23 +134,56 @@ class Position:
 
 
 class Game(Position):
-    """A game that waits for a decision, or is over. Start one with `ludogym.new_game`."""
+    """A game that waits for a decision, or is over. Start one with `ludogym.new_game`.
+
+    It holds every card, so it is for search and analysis, never for a bot's eyes. Calls from several threads take
+    turns. `copy.copy` and `copy.deepcopy` give a clone.
+    """
+
+    _log: EventLog | None = None
+    _memories: list[Any]  # What `players` keeps for the bots with memory. Only a game with a log has it.
+
+    def __init__(self, setup: Setup, states: Array) -> None:
+        super().__init__(setup, states)
+        check_foreign(setup, states)
+
+    def _hold(self, setup: Setup, states: Array) -> None:
+        self.setup, self.states, self._lock = setup, states, threading.RLock()
 
     @classmethod
-    def deal(cls, setup: Setup, seed: int | None = None) -> Game:
-        states = setup.record.zeros()
-        setup.kernels.deal_rows(states, setup.kit, setup.blank, ONLY_ROW, np.array([check_seed(seed)]))
-        return cls(setup, states)
+    def deal(cls, setup: Setup, seed: int | None = None, *, history: bool = False) -> Game:
+        """Deal a game.
+
+        Args:
+            setup: The game, options and deck.
+            seed: One seed gives one game. None takes a fresh one.
+            history: Whether to keep each seat's events, for `history` and for bots with memory.
+
+        Returns:
+            The game at its first decision.
+        """
+        game, seeds = cls._of(setup, setup.record.zeros()), np.array([check_seed(seed)])
+        if history:
+            log = game._keep(EventLog(setup, 1, EVERYTHING))
+            log.advance(game.states, setup.blank, ONLY_ROW, np.array([DEAL_NEXT]), seeds)
+        else:
+            setup.kernels.deal_rows(game.states, setup.kit, setup.blank, ONLY_ROW, seeds)
+        return game
 
     @classmethod
-    def deal_traced(cls, setup: Setup, seed: int | None = None) -> tuple[Game, list[Position]]:
-        """The same game as `deal`, and the table after each event of the deal."""
-        game = cls(setup, copy_records(setup.blank))
+    def deal_traced(
+        cls, setup: Setup, seed: int | None = None, *, history: bool = False
+    ) -> tuple[Game, list[Position]]:
+        """Like `deal`, and also returns the table after each event of the deal."""
+        game = cls._of(setup, copy_records(setup.blank))
         setup.kernels.start_one(game.states, check_seed(seed))
+        if history:
+            game._keep(EventLog(setup, 1, EVERYTHING))
         return game, game._events(STAY)
 
     @property
     def seed(self) -> int:
+        """The seed that the game's chance follows."""
         return int(self.states["seed"][0])
 
     @property
@@ -134,7 +191,13 @@ class Game(Position):
         """The seat to act, or None once the game is over."""
         return None if self.is_over else int(self.states["player"][0])
 
+    @property
+    def has_history(self) -> bool:
+        """Whether the game keeps each seat's events."""
+        return self._log is not None
+
     def legal_actions(self) -> list[int]:
+        """The actions open to the seat to act, in rising order; none once the game is over."""
         actions = []
         for word, bits in enumerate(self.states["legal"][0].tolist()):
             bits &= (1 << WORD) - 1
@@ -144,47 +207,74 @@ class Game(Position):
         return actions
 
     def step(self, action: int) -> None:
-        """Play a legal action. Any other raises, and leaves the game as it was."""
-        setup, action = self.setup, check_action(self.setup, action)
-        if setup.kernels.step_one(self.states, setup.kit, action, _NO_OBSERVATION, _NO_MASK) == REFUSED:
-            raise self.refusal(action)
+        """Play a legal action. Any other raises `IllegalActionError`, and leaves the game as it was."""
+        setup = self.setup
+        if type(action) is not int or not 0 <= action < setup.num_actions:
+            action = check_action(setup, action)
+        with self._lock:
+            if self._log is not None:
+                self._log.advance(self.states, setup.blank, ONLY_ROW, self._legal_order(action))
+            elif setup.kernels.step_one(self.states, setup.kit, action, _NO_OBSERVATION, _NO_MASK) == REFUSED:
+                raise self.refusal(action)
 
     def step_traced(self, action: int) -> list[Position]:
         """Like `step`, and returns the table after each event that follows: each draw, each parcel turned."""
-        action = check_action(self.setup, action)
-        if action not in self.legal_actions():
-            raise self.refusal(action)
-        return self._events(action)
+        with self._lock:
+            return self._events(int(self._legal_order(check_action(self.setup, action))[0]))
 
     def observation(self, seat: int | None = None) -> Array:
         """What a seat knows; by default the one that is asked, or was last."""
         return self._look(seat)[0]
 
     def action_mask(self, seat: int | None = None) -> Array:
-        """The legal actions as booleans. A seat that is not asked has only pass."""
+        """The legal actions as booleans. A seat that is not asked has only the last action, as a placeholder."""
         return self._look(seat)[1].view(np.bool_)
+
+    def history(self, seat: int | None = None) -> Array:
+        """All the events that a seat has seen, in a game made with `history=True`.
+
+        Args:
+            seat: By default the one that is asked, or was last.
+
+        Returns:
+            An int32 array of (events, 5), newest last: each event's type, who, card, where and detail.
+        """
+        if self._log is None:
+            raise LudogymError("this game keeps no events: make it with history=True")
+        with self._lock:
+            return self._log.since(ONLY_ROW, np.array([self._seat(seat)]), np.zeros(1, np.int64))[0]
 
     def describe(self, action: int) -> str:
         """An action of the seat to act, in words."""
         return self.setup.spec.describe(self.setup, self.state, check_action(self.setup, action))
 
     def clone(self) -> Game:
-        return Game(self.setup, copy_records(self.states))
+        """An independent copy, with the same future draws and the same history."""
+        with self._lock:
+            clone = Game._of(self.setup, copy_records(self.states))
+            if self._log is not None:
+                clone._keep(self._log.copy())
+        return clone
 
     def resample(self, seed: int | None = None) -> Game:
-        """A clone in which all that the acting seat cannot know is dealt afresh."""
-        if self.is_over:
-            raise LudogymError("the game is over, so there is no acting seat to resample for")
+        """A clone in which all that the acting seat cannot know is dealt afresh, and only its history is left."""
         clone = self.clone()
+        if clone.is_over:
+            raise LudogymError("the game is over, so there is no acting seat to resample for")
         self.setup.kernels.resample_all(clone.states, self.setup.kit, check_seed(seed))
+        if clone._log is not None:
+            clone._log.forget_others(clone._seat(None))
         return clone
 
     def to_json(self) -> str:
-        return dump_game(self.setup, self.states)
+        """The position, with its options and future draws, as text for `from_json`. A history is not included."""
+        with self._lock:
+            return dump_game(self.setup, self.states)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Game:
-        return cls(*load_game(text))
+        """The game that `to_json` wrote. A damaged or impossible one raises `LudogymError`."""
+        return cls._of(*load_game(text))
 
     def refusal(self, action: int) -> IllegalActionError:
         """The error for an action that is not legal here."""
@@ -199,27 +289,71 @@ class Game(Position):
     def __copy__(self) -> Game:
         return self.clone()
 
-    def __reduce__(self) -> tuple[Callable[..., Game], tuple[str]]:
-        return Game.from_json, (self.to_json(),)
+    def __deepcopy__(self, memo: dict[int, Any]) -> Game:
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Callable[..., Game], tuple[str], Any]:
+        clone = self.clone()
+        return Game.from_json, (clone.to_json(),), clone._log and {"_log": clone._log, "_memories": []}
+
+    def _keep(self, log: EventLog) -> EventLog:
+        self._log, self._memories = log, []
+        return log
+
+    def _seat(self, seat: int | None) -> int:
+        viewer = self.check_viewer(seat)
+        return int(self.states["player"][0]) if viewer is None else viewer
+
+    def _legal_order(self, action: int) -> Array:
+        order = np.array([action])
+        if self.setup.kernels.find_illegal(self.states, ONLY_ROW, order) == 0:
+            raise self.refusal(action)
+        return order
 
     def _look(self, seat: int | None) -> tuple[Array, Array]:
-        setup, seat = self.setup, self.check_viewer(seat)
+        setup, seeds = self.setup, np.empty(1, np.int64)
         observations, masks = np.empty((1, setup.layout.size), np.float32), np.empty((1, setup.num_actions), np.int8)
-        viewer = int(self.states["player"][0]) if seat is None else seat
-        setup.kernels.look_rows(self.states, setup.kit, ONLY_ROW, viewer, observations, masks, np.empty(1, np.int64))
+        with self._lock:
+            setup.kernels.look_rows(self.states, setup.kit, ONLY_ROW, self._seat(seat), observations, masks, seeds)
         return observations[0], masks[0]
 
     def _events(self, action: int) -> list[Position]:
-        positions = []
+        """A copy is traced, so that an interrupt never leaves the game between two decisions."""
+        setup, states, order, positions = self.setup, copy_records(self.states), action, []
         while True:
-            self.setup.kernels.next_event(self.states, self.setup.kit, action)
-            if self.states["event"][0] != NO_EVENT:
-                positions.append(Position(self.setup, copy_records(self.states)))
-            if self.states["status"][0] != Status.PROCEEDING.value:
-                return positions
-            action = STAY
+            setup.kernels.next_event(states, setup.kit, order)
+            if states["event"][0] != NO_EVENT:
+                positions.append(Position._of(setup, copy_records(states)))
+            if states["status"][0] != Status.PROCEEDING.value:
+                break
+            order = STAY
+        if self._log is not None:
+            self._log.advance(self.states, setup.blank, ONLY_ROW, np.array([action]))
+        self.states.view(np.uint8)[:] = states.view(np.uint8)
+        return positions
 
 
-def new_game(game: str, seed: int | None = None, **options: Any) -> Game:
-    """Deal a game. One seed gives one game."""
-    return Game.deal(make_setup(game, **options), seed)
+def new_game(game: str, seed: int | None = None, *, position: Any = None, history: Any = None, **options: Any) -> Game:
+    """Deal a game, or build a position from named cards.
+
+    Args:
+        game: The game's name, such as "facestamp".
+        seed: One seed gives one game. None takes a fresh one.
+        position: A dict of the cards, scores and turn that are to be as named. The rest is dealt at random.
+        history: True keeps each seat's events, for `Game.history` and for bots with memory.
+        **options: The game's options, such as `num_players` and `deck`.
+
+    Returns:
+        The game at its first decision.
+    """
+    ours = {name: value for name, value in {"position": position, "history": history}.items() if value is not None}
+    options |= {name: ours.pop(name) for name in list(ours) if name in option_names(game)}
+    setup, history = make_setup(game, **options), one_of("history", ours.get("history", False), (False, True))
+    if "position" not in ours:
+        return Game.deal(setup, seed, history=history)
+    from ludogym.envs._positions import build
+
+    built = Game._of(setup, build(setup, position, int(check_seed(seed))))
+    if history:
+        built._keep(EventLog(setup, 1, EVERYTHING))
+    return built

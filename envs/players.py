@@ -2,92 +2,169 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from ludogym.envs._blame import BOT_FAULTS, blame, policy_name as policy_name, raised
+from ludogym.envs._engine.events import require_events
+from ludogym.envs._memory import Context as Context, Memory, context_parameter
+from ludogym.envs._saving import check_records
 from ludogym.envs.authoring.record import Array, copy_records
+from ludogym.envs.authoring.table import Status
 from ludogym.envs.batch import Batch
-from ludogym.envs.errors import IllegalActionError, LudogymError, PolicyError, printable, shown
+from ludogym.envs.errors import IllegalActionError, LudogymError, shown
 from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
 
 
 @runtime_checkable
 class Policy(Protocol):
+    """A bot: any object with this `act`. It may also have a `name`, and a `check(setup)` that raises to refuse a game.
+
+    A bot whose `act` has a fourth parameter named `context` is given a `Context`, for memory.
+    """
+
     def act(self, observations: Array, masks: Array, seeds: Array) -> Array:
-        """One legal action a row. All randomness should come from the row's seed."""
+        """Choose a move in each of several games.
+
+        Args:
+            observations: What the acting seats know: float32, a row a decision.
+            masks: Their legal actions, as booleans.
+            seeds: A whole number a row. Draw all randomness from these, so that one seed gives one result.
+
+        Returns:
+            One legal action a row, as whole numbers.
+        """
 
 
 @runtime_checkable
 class SearchPolicy(Protocol):
+    """A bot that looks ahead. One with this method is asked through it, not through `act`."""
+
     def act_on_views(self, views: Views, seeds: Array) -> Array:
-        """One legal action a view. A policy with this method is asked through it, not through `act`."""
+        """Choose a move in each of several games.
+
+        Args:
+            views: What each acting seat knows, from which it can sample whole games.
+            seeds: A whole number a view, for all randomness.
+
+        Returns:
+            One legal action a view, as whole numbers.
+        """
 
 
 class View:
-    """One seat's knowledge of a game."""
+    """One seat's knowledge of a game.
+
+    Attributes:
+        observation: The seat's observation.
+        mask: Its legal actions, as booleans.
+    """
 
     def __init__(self, guess: Game, observation: Array, mask: Array) -> None:
         self._guess, self.observation, self.mask = guess, observation, mask
 
     def resample(self, seed: int) -> Game:
-        """A game that this seat cannot tell from the true one."""
+        """A game that this seat cannot tell from the true one. Each seed deals the hidden cards anew."""
         return self._guess.resample(int(seed) if isinstance(seed, np.integer) else seed)
 
 
 class Views:
-    """A sequence of views. The records are resampled before a bot gets them, so the true games are not in here."""
+    """A sequence of `View`. The records are resampled before a bot gets them, so the true games are not in here.
+
+    Attributes:
+        setups: Each view's setup.
+        observations: The observations, a row a view.
+        masks: The legal actions, a row a view.
+        guesses: For each view, the state record of one game that fits it.
+    """
 
     def __init__(self, setups: Sequence[Setup], states: Array, observations: Array, masks: Array) -> None:
         self.setups, self.observations, self.masks = setups, observations, masks
+        check_records(setups[0], states[:1])
         self.guesses = copy_records(states)
+        if (self.guesses["status"] != Status.ASKING.value).any():
+            raise LudogymError("only a game that waits for a decision has a view")
         setups[0].kernels.resample_all(self.guesses, setups[0].kit, np.uint64(0))
 
     def __len__(self) -> int:
         return len(self.guesses)
 
     def __getitem__(self, row: int) -> View:
-        guess = Game(self.setups[row], self.guesses[[row]])
+        guess = Game._of(self.setups[row], self.guesses[[row]])
         return View(guess, self.observations[row], self.masks[row])
 
     def __iter__(self) -> Iterator[View]:
         return (self[row] for row in range(len(self)))
 
 
-def policy_name(policy: object) -> str:
-    return printable(str(getattr(policy, "name", type(policy).__name__)))
+def has_memory(policy: Any) -> bool:
+    """Whether the policy takes a `Context`."""
+    return context_parameter(policy) is not None
 
 
 def check_policy(policy: Any, setup: Setup) -> Any:
-    """The object, if it can play this game. A policy may offer `check(setup)` to refuse one."""
-    if isinstance(policy, type) or not isinstance(policy, Policy | SearchPolicy):
+    """The policy to seat at this table, if it can play there.
+
+    A policy may offer `check(setup)` to refuse a game. If its class has `for_table(setup)`, what that returns is seated
+    in its place. A wrapper that only forwards this method is not asked, since the answer would leave the wrapper out.
+    """
+    if isinstance(policy, type) or not any(callable(getattr(policy, name, None)) for name in ("act", "act_on_views")):
         raise LudogymError(f"{shown(policy)} is not a policy: it needs a method act(observations, masks, seeds)")
+    if hasattr(type(policy), "for_table"):
+        policy = policy.for_table(setup)
     if callable(check := getattr(policy, "check", None)):
         check(setup)
+    if _needs_context(policy):
+        require_events(setup)
     return policy
+
+
+def prepare(batch: Batch, policies: Iterable[Any], events: int = 0) -> None:
+    """Keep events if `events` or a bot's context needs them. Call it before dealing, and when the bots change."""
+    if events or (batch.setup.events and any(has_memory(policy) for policy in policies if policy is not None)):
+        batch.keep_events(events)
+
+
+def close_games(batch: Batch, rows: Any = None) -> None:
+    """Call `end(ids, rewards)` of the bots with memory, for games that have ended or are abandoned (with reward 0).
+
+    Dealing a row again does so too. No id is ended twice.
+    """
+    with batch.lock:
+        batch._close(rows)
+
+
+def close_game(game: Game) -> None:
+    """Like `close_games`, for the bots that `choose_in_game` has asked about this game."""
+    if game.has_history:
+        close_games(Batch._around(game))
 
 
 def choose(policy: Any, batch: Batch, rows: Array, name: str | None = None) -> Array:
     """The policy's answers in some live games: whole numbers, one a game, not yet known to be legal."""
-    observations, masks, seeds = batch.look(rows)
-    try:
-        if hasattr(policy, "act_on_views"):
-            setups = [batch.setups[row % len(batch.setups)] for row in rows]
-            answer = policy.act_on_views(Views(setups, batch.states[rows], observations, masks), seeds)
-        else:
-            answer = policy.act(observations, masks, seeds)
-    except Exception as error:
-        fault = f"raised {type(error).__name__}: {printable(str(error))}"
-        raise _blame(policy, name, fault, batch, rows[0], len(rows)) from error
-    try:
-        actions = np.asarray(answer)
-    except Exception:
-        actions = np.empty(0)
-    if actions.shape != (len(rows),) or actions.dtype.kind not in "iu":
-        fault = f"returned {shown(answer)}, not {len(rows)} whole numbers, one a game"
-        raise _blame(policy, name, fault, batch, rows[0], len(rows))
+    if batch._log is None or not has_memory(policy):
+        return _ask(policy, batch, rows, name)
+    rows = batch._rows(rows, once=True)
+    memory = next((each for each in batch._memories if each.policy is policy), None)
+    if memory is None:
+        batch._memories.append(memory := Memory(policy, name, batch._log))
+    actions, tables = np.empty(len(rows), np.int64), rows % len(batch.setups)
+    for setup in dict.fromkeys(batch.setups):  # A context has one setup.
+        here = np.array([each is setup for each in batch.setups])[tables]
+        if len(own := rows[here]):
+            with batch.lock:
+                context = memory.context(batch._log, setup, own, batch.players(own))
+            actions[here] = _ask(policy, batch, own, name, context=context)
+    return actions
+
+
+def choose_legal(policy: Any, batch: Batch, rows: Array, name: str | None = None) -> Array:
+    """Like `choose`, and the moves are legal. None is played."""
+    actions = choose(policy, batch, rows, name)
+    _check_moves(policy, batch, rows, name, actions)
     return actions
 
 
@@ -97,29 +174,54 @@ def take_turn(policy: Any, batch: Batch, rows: Array, name: str | None = None) -
     try:
         batch.play(actions, rows)
     except IllegalActionError:
-        row, action = next(pair for pair in zip(rows, actions, strict=True) if pair[1] not in _legal(batch, pair[0]))
-        raise _blame(policy, name, f"broke the rules: {batch.game(row).refusal(int(action))}", batch, row, 1) from None
+        _check_moves(policy, batch, rows, name, actions)
+        raise
     return actions
 
 
 def choose_in_game(policy: Any, game: Game, name: str | None = None) -> int:
-    """The legal move that the policy makes in one live game: the same as it would in a batch."""
-    if game.is_over:
+    """The legal move that the policy makes in one live game: the same as it would in a batch.
+
+    A bot with memory needs a game with a history. When first asked for a seat, it is given all that seat's events.
+    """
+    batch = Batch._around(game)
+    if batch.over()[0]:
         raise LudogymError("the game is over, so there is no move to choose")
-    batch = Batch(game.setup, 1)
-    batch.deal([0])
-    batch.states[:] = game.states
-    return int(take_turn(policy, batch, np.zeros(1, np.int64), name)[0])
+    if not game.has_history and _needs_context(policy):
+        raise LudogymError(f"the bot {shown(name or policy_name(policy))} has memory: make the game with history=True")
+    return int(choose_legal(policy, batch, batch.all_rows, name)[0])
 
 
-def _legal(batch: Batch, row: int) -> list[int]:
-    return batch.game(row).legal_actions()
+def _needs_context(policy: Any) -> bool:
+    """A bot whose context has a default plays without one where there are no events."""
+    return (parameter := context_parameter(policy)) is not None and parameter.default is parameter.empty
 
 
-def _blame(policy: Any, name: str | None, fault: str, batch: Batch, row: int, asked: int) -> PolicyError:
-    game = batch.game(row)
-    which = f"The first of the {asked} positions it was given" if asked > 1 else "The position"
-    return PolicyError(
-        f"bot '{printable(name) if name else policy_name(policy)}' {fault}\n"
-        f"{which} (seat {game.current_player}, game seed {game.seed}):\n{game.text(game.current_player)}"
-    )
+def _ask(policy: Any, batch: Batch, rows: Array, name: str | None, **context: Context) -> Array:
+    with batch.lock:
+        observations, masks, seeds = batch.look(rows)
+        views = None
+        if hasattr(policy, "act_on_views"):
+            setups = [batch.setups[row % len(batch.setups)] for row in rows]
+            views = Views(setups, batch.states[rows], observations, masks)
+    try:
+        if views is None:
+            answer = policy.act(observations, masks, seeds, **context)
+        else:
+            answer = policy.act_on_views(views, seeds, **context)
+    except BOT_FAULTS as error:
+        raise blame(policy, name, raised(error), batch.game(rows[0]), len(rows)) from error
+    try:
+        actions = np.asarray(answer)
+    except Exception:
+        actions = np.empty(0)
+    if actions.shape != (len(rows),) or actions.dtype.kind not in "iu":
+        fault = f"returned {shown(answer)}, not {len(rows)} whole numbers, one a game"
+        raise blame(policy, name, fault, batch.game(rows[0]), len(rows))
+    return actions
+
+
+def _check_moves(policy: Any, batch: Batch, rows: Array, name: str | None, actions: Array) -> None:
+    if (bad := batch.first_illegal(actions, rows)) is not None:
+        game = batch.game(rows[bad])
+        raise blame(policy, name, f"broke the rules: {game.refusal(int(actions[bad]))}", game) from None

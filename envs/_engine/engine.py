@@ -6,7 +6,7 @@ import numpy as np
 
 from ludogym.envs._engine.native import clear
 from ludogym.envs.authoring.compiler import rule
-from ludogym.envs.authoring.contract import act, legal, observe, proceed, redeal
+from ludogym.envs.authoring.contract import act, legal, observe, payoff, proceed, redeal
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import (
     MAX_SEATS,
@@ -22,6 +22,7 @@ from ludogym.envs.authoring.table import (
     is_asked,
     lowest_bit,
     pick_below,
+    share as share,
     tell,
 )
 
@@ -70,9 +71,14 @@ def step(state: Table, kit: Kit, action: int) -> None:
 
 
 @rule
-def deal(states: Array, kit: Kit, blanks: Array, row: int, seed: int) -> None:
+def clear_table(states: Array, blanks: Array, row: int, seed: int) -> None:
     states[row] = blanks[row % len(blanks)]
     reseed(states[row], seed)
+
+
+@rule
+def deal(states: Array, kit: Kit, blanks: Array, row: int, seed: int) -> None:
+    clear_table(states, blanks, row, seed)
     settle(states[row], kit)
 
 
@@ -112,21 +118,15 @@ def drawn_seat(state: Table) -> int:
 
 
 @rule
-def share(state: Table, side: int) -> float:
-    """The side's share of the win: 0 until the end."""
-    return 1.0 / count_bits(np.int64(state.winners)) if (state.winners >> side) & 1 else 0.0  # type: ignore[arg-type]
-
-
-@rule
 def reward(state: Table, seat: int) -> float:
     if state.status != Status.OVER:
         return 0.0
-    return (state.num_sides * share(state, state.side[seat]) - 1.0) / (state.num_sides - 1)
+    return float(payoff(state, seat))
 
 
 @rule
 def look(state: Table, kit: Kit, seat: int, observation: Array, mask: Array) -> None:
-    """Write the seat's observation and mask. A seat that is not asked can only pass."""
+    """Write the seat's observation and mask. A seat that is not asked has the last action alone, as a placeholder."""
     clear(observation)
     observe(state, kit, seat, observation)
     clear(mask)

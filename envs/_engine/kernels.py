@@ -35,6 +35,7 @@ from ludogym.envs.authoring.table import NO_EVENT, NOBODY, Status, derive, fill,
 # What `step_one` returns in place of the next seat to act, and what `advance` takes in place of an action.
 ENDED, REFUSED = -1, -2
 STAY, DEAL_NEXT = -1, -2
+RISING, UNORDERED, OUTSIDE = range(3)
 ROWS_AHEAD = 2
 
 
@@ -55,6 +56,32 @@ def play_rows(states: Array, kits: Array, rows: Array, actions: Array, strict: b
         elif states[row].status == Status.ASKING:
             forfeit(states[row])
     return NOBODY
+
+
+def find_illegal(states: Array, rows: Array, actions: Array) -> int:
+    """The index of the first illegal action, or NOBODY."""
+    for index, row in enumerate(rows):
+        if not is_allowed(states[row], actions[index]):
+            return index
+    return NOBODY
+
+
+def survey_rows(rows: Array, size: int) -> int:
+    """RISING, UNORDERED or OUTSIDE. This is the check that the other kernels rely on."""
+    found, before = RISING, -1
+    for row in rows:
+        if not 0 <= row < size:
+            return OUTSIDE
+        found, before = UNORDERED if row <= before else found, row
+    return found
+
+
+def load_rows(states: Array, sources: Array, picks: Array, rows: Array, seeds: Array) -> None:
+    """Like `deal_rows`, but each game starts as a copy of `sources[pick]`."""
+    for index, row in enumerate(rows):
+        seed = seeds[index] if len(seeds) else next_seed(states[row])
+        states[row] = sources[picks[index]]
+        reseed(states[row], seed)
 
 
 def look_rows(
@@ -191,12 +218,22 @@ class Kernels:
 
     def __init__(self, spec: GameSpec, records: str) -> None:
         self._spec, self._records = spec, records
+        self._others: dict[Any, Any] = {}
 
     def compile(self, function: Function, more_bindings: Any = ()) -> Function:
         return compile_kernel(function, {**self._spec.bindings, **dict(more_bindings)}, self._records)
 
+    def bound(self, function: Function) -> Function:
+        """An entry point from another module, compiled once for this game."""
+        if function not in self._others:
+            self._others[function] = self.compile(function)
+        return self._others[function]
+
     deal_rows = _lazy(deal_rows)
     play_rows = _lazy(play_rows)
+    find_illegal = _lazy(find_illegal)
+    survey_rows = _lazy(survey_rows)
+    load_rows = _lazy(load_rows)
     look_rows = _lazy(look_rows)
     reveal_rows = _lazy(reveal_rows)
     score_rows = _lazy(score_rows)

@@ -6,6 +6,7 @@ from typing import Any
 from ludogym.envs.errors import LudogymError, shown
 
 MAX_DEPTH = 32
+EXACT = 2**53  # From here on, a tool that works in floats may have rounded a whole number.
 _CONTAINERS = {dict, list}
 
 
@@ -19,6 +20,12 @@ def check_depth(document: Any) -> None:
     raise LudogymError(f"it is nested too deeply; the limit is {MAX_DEPTH} levels")
 
 
+def _number(text: str) -> int | float:
+    """JSON has one kind of number, so a tool that rewrites a document may put 3.0 for 3."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < EXACT else number
+
+
 def parse_document(text: str | bytes, format: str, version: int, max_bytes: int) -> dict[str, Any]:
     """A JSON object that names this format, and a version that this release reads."""
     if not isinstance(text, str | bytes):
@@ -26,7 +33,7 @@ def parse_document(text: str | bytes, format: str, version: int, max_bytes: int)
     if len(text) > max_bytes:
         raise LudogymError(f"too large: {len(text):,} bytes, and the limit is {max_bytes:,}")
     try:
-        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise LudogymError(f"not valid JSON: {error}") from None
     check_depth(document)

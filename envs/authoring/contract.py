@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from ludogym.envs.authoring.compiler import Bindings, stub
+from ludogym.envs.authoring.compiler import Bindings, rule, stub
 from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import share
 from ludogym.envs.errors import LudogymError
 
 _Setup = Any  # A `ludogym.Setup`. It is built on this module, which therefore cannot import it.
@@ -54,6 +55,17 @@ def redeal(state: Any, kit: Any) -> None:
     """Deal afresh all that `state.player` cannot know. No byte of the result may depend on what it was."""
 
 
+@rule
+def payoff(state: Any, seat: int) -> float:
+    """The seat's reward in a finished game. Unless the game has its own, 1 for a win alone and 0 for an even share."""
+    return (state.num_sides * share(state, state.side[seat]) - 1.0) / (state.num_sides - 1)
+
+
+@stub
+def witness(state: Any, kit: Any, seat: int) -> tuple[int, int, int, int, int]:  # type: ignore[empty-body]
+    """The event just told, as the seat may know it: type, who, card, where and detail."""
+
+
 @dataclass(frozen=True)
 class Likeness:
     """Things that the rules treat alike, or nearly: FaceStamp's colours, say. Networks share weights between them.
@@ -68,7 +80,43 @@ class Likeness:
 
 @dataclass(frozen=True, eq=False)
 class GameSpec:
-    """A game: six compiled rules, and the Python around them. A viewer of None is the referee, who sees all."""
+    """A game: six compiled rules, and the Python around them.
+
+    The compiled rules are functions under `rule`. A viewer is a seat, or None for the referee, who sees every card.
+
+    Attributes:
+        name: The name that the game is registered under.
+        proceed: The rule `(state, kit)`. Makes one move that needs no decision and may `tell` one event, or calls
+            `ask` or `finish`.
+        legal: The rule `(state, kit)`. Calls `allow` for each action open to the seat that is asked.
+        act: The rule `(state, kit, action)`. Carries out a legal action, and may `tell` one event.
+        observe: The rule `(state, kit, seat, out)`. Writes what the seat may know into `out`, which holds zeros.
+        reveal: The rule `(state, kit, seat, out)`. Writes the layout's secret sections, for critics.
+        redeal: The rule `(state, kit)`. Deals afresh all that `state.player` cannot know. No byte of the result may
+            depend on the hidden cards.
+        configure: Takes the game's options as keywords, checks them and returns a `Setup`.
+        default_deck: The copies of each card, by name.
+        card_name: Turns a card's name as a user typed it into its one spelling, or raises `LudogymError`.
+        check: `(setup, state)`. Raises through `require` unless a loaded state is safe to play on.
+        describe: `(setup, state, action)`. An action of the seat that is asked, in words.
+        narrate: `(setup, state, viewer)`. The state's event, as the viewer may hear it.
+        text: `(setup, state, viewer)`. The table, as the viewer may see it.
+        tables: The sets of options that one trained policy should cover.
+        capped: Takes finished states, and says which of them a cap on the game's length cut short.
+        likeness: `(setup)`. A `Likeness`, which makes networks learn faster.
+        picture: The "module:function" that draws a position.
+        observation_version: Goes up when an observation changes its meaning, so that older policy files are refused.
+        arrange: The "module:function" `(setup, state, position, rng)` that lays out a user's `position` dict in `state`,
+            a copy of the blank. `rng` is a seeded `random.Random`. The game then proceeds to its next decision.
+        decode: The "module:function" `(setup, observation, seat)` that reads an observation back as a dict of cards
+            and counts. `seat` is None if the caller does not say whose it is.
+        payoff: The rule `(state, seat)`. The seat's reward in a finished game, if that is not to follow from its share
+            of the win. It is also called after a forfeit, when all the other sides are in `state.winners`.
+        witness: The rule `(state, kit, seat)`. Returns the event just told as the seat may know it: its type, who,
+            card, where and detail, with sides counted from the seat's own and -1 for what is hidden. Type 0 hides the
+            whole event. A game without this rule refuses events and bots with memory.
+        events: The names of the event types, from type 1 on.
+    """
 
     name: str
     proceed: Callable[[Any, Any], None]
@@ -77,28 +125,40 @@ class GameSpec:
     observe: Callable[[Any, Any, int, Array], None]
     reveal: Callable[[Any, Any, int, Array], None]
     redeal: Callable[[Any, Any], None]
-    configure: Callable[..., _Setup]  # Takes the options as keywords, and checks them.
+    configure: Callable[..., _Setup]
     default_deck: Mapping[str, int]
-    card_name: Callable[[str], str]  # The one spelling of a card that a user typed.
-    check: Callable[[_Setup, Any], None]  # Raises LudogymError unless a loaded state is safe to play on.
-    describe: Callable[[_Setup, Any, int], str]  # An action of the seat that is asked, in words.
-    narrate: Callable[[_Setup, Any, int | None], str]  # The state's event, as a viewer may hear it.
-    text: Callable[[_Setup, Any, int | None], str]  # The table, as a viewer may see it.
-    tables: tuple[Mapping[str, Any], ...]  # The options that one trained policy should cover.
-    capped: Callable[[Array], Array] | None = None  # Which of these finished states a cap cut short.
-    likeness: Callable[[_Setup], Likeness] | None = None  # A hint that makes networks learn faster.
-    picture: str | None = None  # "module:function", imported when something is first drawn.
+    card_name: Callable[[str], str]
+    check: Callable[[_Setup, Any], None]
+    describe: Callable[[_Setup, Any, int], str]
+    narrate: Callable[[_Setup, Any, int | None], str]
+    text: Callable[[_Setup, Any, int | None], str]
+    tables: tuple[Mapping[str, Any], ...]
+    capped: Callable[[Array], Array] | None = None
+    likeness: Callable[[_Setup], Likeness] | None = None
+    picture: str | None = None
     observation_version: int = 1
-    arrange: str | None = None  # "module:function" that builds a position from named cards.
-    decode: str | None = None  # "module:function" that reads an observation back as cards and counts.
+    arrange: str | None = None
+    decode: str | None = None
+    _: KW_ONLY
+    payoff: Callable[[Any, int], float] | None = None
+    witness: Callable[[Any, Any, int], tuple[int, int, int, int, int]] | None = None
+    events: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.witness and not self.events:
+            raise LudogymError(f"{self.name} has a witness rule, so it must name its event types in events")
 
     @property
     def bindings(self) -> Bindings:
-        return {
+        """The game's compiled rules, by the stubs that stand for them in the engine."""
+        rules: dict[Any, Any] = {
             proceed: self.proceed,
             legal: self.legal,
             act: self.act,
             observe: self.observe,
             reveal: self.reveal,
             redeal: self.redeal,
+            payoff: self.payoff,
+            witness: self.witness,
         }
+        return {placeholder: own for placeholder, own in rules.items() if own}

@@ -14,6 +14,7 @@ WORD = 64
 NOBODY = -1
 NO_CARD = -1
 NO_EVENT = 0
+UNKNOWN = -1  # In an event: what the seat may not know.
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -111,6 +112,12 @@ def finish(state: Table, winners: int) -> None:
     """End the game. `winners` has one bit for each side that shares the win."""
     state.winners = winners
     state.status = Status.OVER
+
+
+@rule
+def share(state: Table, side: int) -> float:
+    """The side's share of the win: 0 until the end."""
+    return 1.0 / count_bits(np.int64(state.winners)) if (state.winners >> side) & 1 else 0.0  # type: ignore[arg-type]
 
 
 @rule

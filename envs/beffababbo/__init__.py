@@ -2,6 +2,8 @@
 
 from ludogym.envs.authoring.contract import GameSpec
 from ludogym.envs.beffababbo import cards, invariants, observation, options, rules, text
+from ludogym.envs.beffababbo._events import witness
+from ludogym.envs.beffababbo.state import Event
 
 SPEC = GameSpec(
     name="beffababbo",
@@ -19,6 +21,10 @@ SPEC = GameSpec(
     narrate=text.narrate,
     text=text.text,
     picture="ludogym.envs.beffababbo.picture:draw",
+    arrange="ludogym.envs.beffababbo._positions:arrange",
+    decode="ludogym.envs.beffababbo._decoding:decode",
+    witness=witness,
+    events=tuple(event.name.lower() for event in Event),
     capped=lambda states: (states["won"].sum(axis=1) < states["gifts"]) & (states["forfeited"] == 0),
     tables=(
         *[{"num_players": 4}] * 9,

@@ -2,7 +2,8 @@
 
 from ludogym.envs.authoring.contract import GameSpec
 from ludogym.envs.facestamp import cards, invariants, likeness, observation, options, rules, text
-from ludogym.envs.facestamp.state import STAMPS_TO_WIN
+from ludogym.envs.facestamp._events import witness
+from ludogym.envs.facestamp.state import STAMPS_TO_WIN, Event
 
 SPEC = GameSpec(
     name="facestamp",
@@ -20,6 +21,10 @@ SPEC = GameSpec(
     narrate=text.narrate,
     text=text.text,
     picture="ludogym.envs.facestamp.picture:draw",
+    arrange="ludogym.envs.facestamp._positions:arrange",
+    decode="ludogym.envs.facestamp._decoding:decode",
+    witness=witness,
+    events=tuple(event.name.lower() for event in Event),
     capped=lambda states: (states["turns"] >= states["max_turns"]) & (states["stamps"].max(axis=1) < STAMPS_TO_WIN),
     likeness=likeness.likeness,
     tables=tuple({"num_players": players} for players in (2, 2, 3, 4, 4)),

@@ -1,0 +1,24 @@
+"""How a bot's fault is put to the user."""
+
+from ludogym.envs.errors import PolicyError, printable
+from ludogym.envs.game import Game
+
+BOT_FAULTS = (Exception, SystemExit)  # A bot that calls sys.exit must not end a match as if all were well.
+
+
+def policy_name(policy: object) -> str:
+    return printable(str(getattr(policy, "name", type(policy).__name__)))
+
+
+def raised(error: BaseException) -> str:
+    return f"raised {type(error).__name__}: {printable(str(error))}"
+
+
+def blame(policy: object, name: str | None, fault: str, game: Game | None = None, asked: int = 1) -> PolicyError:
+    """The error for a fault, with the position that the bot was given: the first, if it was given `asked` of them."""
+    message = f"bot '{printable(name) if name else policy_name(policy)}' {fault}"
+    if game is None:
+        return PolicyError(message)
+    which = f"The first of the {asked} positions it was given" if asked > 1 else "The position"
+    seat = int(game.state.player)
+    return PolicyError(f"{message}\n{which} (seat {seat}, game seed {game.seed}):\n{game.text(seat)}")
