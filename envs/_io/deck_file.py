@@ -71,6 +71,15 @@ def deck_csv(counts: Mapping[str, int]) -> str:
     return out.getvalue()
 
 
+def is_deck(path: Path) -> bool:
+    """Whether the file has a deck's header or version mark, whatever is wrong with the rest of it."""
+    try:
+        lines = read_text(path, MAX_BYTES).split("\n")[: MAX_TITLE_LINES + 1]
+    except LudogymError:
+        return False
+    return any(_VERSION_MARK.search(text) or _columns(text, separator) for text in lines for separator in _SEPARATORS)
+
+
 def read_rows(path: Path, card_name: Callable[[str], str]) -> Iterator[tuple[int, str, int]]:
     """The line, the name as typed and the count of each card."""
     lines = read_text(path, MAX_BYTES).split("\n")
@@ -107,10 +116,8 @@ def _find_header(lines: list[str]) -> _Header:
                 known = f"this release reads up to version {VERSION}"
                 raise LudogymError(f"line {line}: {FORMAT} version {shown(found)} is unknown; {known}")
         for separator in _SEPARATORS:
-            cells = [*map(_heading, _cells(text, separator))]
-            columns = [[name for name in names if name in cells] for names in (_CARD_HEADINGS, _COUNT_HEADINGS)]
-            if all(columns):
-                (card, *_), (count, *_) = columns
+            if columns := _columns(text, separator):
+                cells, card, count = columns
                 if twice := [name for name in (card, count) if cells.count(name) > 1]:
                     raise LudogymError(f"line {line}: two columns are headed '{twice[0]}'; rename one")
                 return _Header(line, separator, cells, cells.index(card), cells.index(count))
@@ -120,6 +127,13 @@ def _find_header(lines: list[str]) -> _Header:
                 f"line {line}: found {shown(text)}, and no header; put the line card,count above the cards"
             )
     raise LudogymError("it is empty")
+
+
+def _columns(text: str, separator: str) -> tuple[list[str], str, str] | None:
+    """If the line is a header: its headings, and those of the cards and the counts."""
+    cells = [*map(_heading, _cells(text, separator))]
+    cards, counts = ([name for name in names if name in cells] for names in (_CARD_HEADINGS, _COUNT_HEADINGS))
+    return (cells, cards[0], counts[0]) if cards and counts else None
 
 
 def _check_title(lines: list[str], header: _Header, card_name: Callable[[str], str]) -> None:

@@ -87,6 +87,12 @@ def card_name(text: str) -> str:
     return parse_card(text).name
 
 
+def colours_of(cards: list[Card]) -> list[int]:
+    """The colours that these cards name. A joker shows all those of its deck."""
+    plain = {card.colour for card in cards if card.type in (Type.WINK, Type.PUSTULE)}
+    return sorted(plain | {colour for card in cards for _, colour in card.marks})
+
+
 def feature_name(text: str) -> str:
     """The one spelling of a feature that a user typed."""
     if (name := FRENCH.translate(text).removesuffix("s")) not in FEATURES:

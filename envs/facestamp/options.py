@@ -7,7 +7,7 @@ from ludogym.envs.authoring.layout import Layout
 from ludogym.envs.authoring.record import Array, named
 from ludogym.envs.authoring.table import MAX_SEATS, NO_CARD, NOBODY
 from ludogym.envs.errors import LudogymError, whole_number
-from ludogym.envs.facestamp.cards import DEFAULT_DECK, FEATURES, Card, Type, card_name, parse_card
+from ludogym.envs.facestamp.cards import DEFAULT_DECK, FEATURES, Card, Type, card_name, colours_of, parse_card
 from ludogym.envs.facestamp.state import (
     HAND,
     MAX_COPIES,
@@ -64,15 +64,15 @@ def _check_deck(cards: list[Card], counts: dict[str, int], num_players: int) -> 
     needed = HAND * num_players + 2  # The hands, a top card, and one to turn when all have passed.
     if sum(counts.values()) < needed:
         raise LudogymError(f"the deck has {sum(counts.values())} cards; {num_players} players need at least {needed}")
-    if not _colours(cards):
+    if not colours_of(cards):
         raise LudogymError("the deck has only jokers; it needs at least one card with a colour")
     for wink in (card for card in cards if card.type == Type.WINK):
-        if sum(counts[card.name] for card in cards if card.type == Type.JOKER or wink.colour in _colours([card])) > 1:
+        if sum(counts[card.name] for card in cards if card.type == Type.JOKER or wink.colour in colours_of([card])) > 1:
             return  # It can be played on another card, and then stamps anything.
     for feature, name in enumerate(FEATURES):
         showing = [
             sum(counts[card.name] for card in cards if (feature, colour) in card.marks or card.feature == feature)
-            for colour in _colours(cards)
+            for colour in colours_of(cards)
         ]
         if max(showing) < 2:
             raise LudogymError(
@@ -80,13 +80,8 @@ def _check_deck(cards: list[Card], counts: dict[str, int], num_players: int) -> 
             )
 
 
-def _colours(cards: list[Card]) -> list[int]:
-    plain = {card.colour for card in cards if card.type in (Type.WINK, Type.PUSTULE)}
-    return sorted(plain | {colour for card in cards for _, colour in card.marks})
-
-
 def _make_kit(cards: list[Card], copies: list[int]) -> Array:
-    kits, colours = Kit.zeros(), _colours(cards)
+    kits, colours = Kit.zeros(), colours_of(cards)
     marks, features, shown = [], [], []
     for card in cards:
         pairs = [(card.feature, colour) for colour in colours] if card.type == Type.JOKER else card.marks

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ludogym.envs._io.deck_file import MAX_BYTES, deck_csv
+from ludogym.envs._io.deck_file import MAX_BYTES, deck_csv, is_deck
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.setup import game_spec, make_setup
 
@@ -106,6 +106,13 @@ def test_facestamps_marks_may_be_joined_in_several_ways_but_must_differ(read):
     assert read(rows, "facestamp") == {"red wink": 9, "red eye + blue nose": 2, "green eye + red ear": 1}
     with pytest.raises(LudogymError, match=r"line 5: .* one mark twice"):
         read(f"{rows}red eye + red eye,1", "facestamp")
+
+
+def test_a_faulty_deck_is_still_known_for_a_deck(tmp_path):
+    texts = {"Carte;Quantité\nx;y": True, "ludogym-deck v9": True, "bot,win_share\nexpert,1": False, "\0\1": False}
+    for text, known in texts.items():
+        (tmp_path / "file").write_text(text, "utf-8")
+        assert is_deck(tmp_path / "file") == known
 
 
 def test_a_mapping_may_not_list_a_card_twice_either():
