@@ -16,9 +16,9 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.words import count_of
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
-from ludogym.envs.players import take_turn
-from ludogym.envs.setup import Setup, make_setup, option_names
-from ludogym.policies.loading import load_policies
+from ludogym.envs.players import close_games, prepare, take_turn
+from ludogym.envs.setup import Setup, game_spec, make_setup, option_names
+from ludogym.policies.loading import ships_network
 from ludogym.policies.scripted import scripted_bots
 
 DEFAULT_GAMES, MAX_GAMES = 4000, 10_000_000
@@ -28,7 +28,15 @@ _STREAM = 0xDEC
 
 @dataclass(frozen=True)
 class Length:
-    """Decisions in a game, those of all seats together. 90% of the games lie from `low` to `high`."""
+    """How many decisions a game takes, those of all seats together.
+
+    Attributes:
+        mean: The average.
+        low: The 5th percentile.
+        median: The 50th percentile.
+        high: The 95th percentile.
+        longest: The most that any game took.
+    """
 
     mean: float
     low: int
@@ -39,6 +47,22 @@ class Length:
 
 @dataclass(frozen=True)
 class DeckReport:
+    """What `check_deck` found. Printing it gives the report of `ludogym deck`.
+
+    Attributes:
+        game: The game's name.
+        cards: How many cards the deck has.
+        kinds: How many different cards it has.
+        games: How many games were played.
+        seed: The seed that their deals came from.
+        bot: The name of the bot that played every seat.
+        length: The decisions in a game: their `mean`, `median` and `longest`, and the `low` to `high` that hold 90%.
+        capped_share: The share of the games that the cap on turns or rounds ended.
+        sides: The win share of each seat and dummy, with its 95% interval.
+        fits_learned: Whether the `learned` bot can play this deck.
+        options: All the game's options, the deck's counts among them.
+    """
+
     game: str
     cards: int
     kinds: int
@@ -52,6 +76,11 @@ class DeckReport:
     options: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
+        """The report in plain JSON types.
+
+        Returns:
+            A key for each attribute.
+        """
         return asdict(self)
 
     def __str__(self) -> str:
@@ -67,18 +96,22 @@ class DeckReport:
         ]
         starter = "" if first is None else f", {f'seat {first}' if isinstance(first, int) else first} first"
         lines = [
-            f"{self.game}: {self.cards} cards of {count_of(self.kinds, 'kind')}",
+            f"{self.game}: {self.cards} cards of {count_of(self.kinds, 'kind')}" if self.cards else self.game,
             f"{games_in_words(self.games)} with {self.bot} in every seat{starter}, seed {self.seed}",
             "",
             f"Length: {length.mean:.1f} decisions on average; 90% of games take {length.low:,} to {length.high:,}",
             f"Ended by the cap: {percent(self.capped_share)}",
             "",
             table([["Side", "Wins", "95% interval", "Advantage"], *rows]),
-            "",
-            "The 'learned' bot can play this deck."
-            if self.fits_learned
-            else f"The 'learned' bot cannot play this deck. To train one: ludogym train {self.game} --deck FILE",
         ]
+        if self.fits_learned and self.options["deck"] == game_spec(self.game).default_deck:
+            lines += ["", "The 'learned' bot can play this deck."]
+        elif self.fits_learned:
+            lines += [
+                "",
+                "The 'learned' bot can play this deck, though it is not the default one.",
+                f"To train a bot on it: ludogym train {self.game} --deck FILE",
+            ]
         return "\n".join(lines)
 
 
@@ -91,20 +124,38 @@ def check_deck(
     progress: Progress | None = None,
     **options: Any,
 ) -> DeckReport:
-    """Simulate a deck with one bot in every seat, by default `expert`. A deck that cannot be dealt or won is refused.
+    """Play games with a deck and one bot in every seat, to see how long they last and whom they favour.
 
     Seat 0 goes first unless `first_player` names another: drawing the first player would hide each seat's advantage.
+
+    Args:
+        game: The game's name.
+        deck: The path of a CSV file, or a mapping of card names to counts. None is the game's default deck.
+        games: How many games to play, each on a deal of its own.
+        seed: One seed gives one report.
+        bot: Any bot that `match` takes. By default `expert`, or `random` in a game that has no expert.
+        progress: Called now and then with the games done and their total.
+        **options: The game's other options, such as `num_players`.
+
+    Returns:
+        The games' length, the share that reached the cap, and each side's win share.
+
+    Raises:
+        LudogymError: The deck cannot be read or dealt, or neither the bot nor random play ends a game before the cap.
     """
     games, seed = whole_number("games", games, 1, MAX_GAMES), whole_number("seed", seed, 0, MAX_SEED)
     if "first_player" in option_names(game):
         options.setdefault("first_player", 0)
-    setup = make_setup(game, deck=deck, **options)
-    (policy,), (name,) = load_bots([bot or ("expert" if scripted_bots(game) else "random")], setup)
+    setup = make_setup(game, **options, **({} if deck is None else {"deck": deck}))
+    if bot is None:
+        bot = "expert" if scripted_bots(game) else "random"
+    (policy,), (name,) = load_bots([bot], setup)
     lengths, endings, capped = Counter[int](), Counter[int](), 0
     for start in range(0, games, MAX_BATCH):
-        batch = _dealt(setup, seed, range(start, min(start + MAX_BATCH, games)))
+        batch = _dealt(setup, seed, range(start, min(start + MAX_BATCH, games)), policy)
         while len(live := np.flatnonzero(~batch.over())):
             take_turn(policy, batch, live, name)
+        close_games(batch)
         lengths.update(batch.states["decisions"].sum(axis=1).tolist())
         endings.update(batch.states["winners"].tolist())
         capped += int(_capped(batch).sum())
@@ -112,7 +163,7 @@ def check_deck(
             _refuse_if_never_won(setup, seed, name, capped)
         if progress:
             progress(lengths.total(), games)
-    counts = setup.options["deck"]
+    counts = deck_of(setup)
     return DeckReport(
         game=setup.game,
         cards=sum(counts.values()),
@@ -123,13 +174,19 @@ def check_deck(
         length=_length(lengths),
         capped_share=capped / games,
         sides=_sides(setup, endings),
-        fits_learned=_fits_learned(setup),
+        fits_learned=ships_network(setup.game),
         options=setup.options,
     )
 
 
-def _dealt(setup: Setup, seed: int, deals: range) -> Batch:
+def deck_of(setup: Setup) -> dict[str, int]:
+    """The count of each card. A game need not have a `deck` option."""
+    return dict(setup.options.get("deck") or setup.spec.default_deck)
+
+
+def _dealt(setup: Setup, seed: int, deals: range, policy: Any = None) -> Batch:
     batch = Batch(setup, len(deals))
+    prepare(batch, [policy])
     batch.deal(deal_seeds(seed, [_STREAM], deals))
     return batch
 
@@ -164,11 +221,3 @@ def _sides(setup: Setup, endings: Counter[int]) -> list[SideScore]:
         SideScore(name, *estimate_share(shares[:, side], np.ones(len(games)), games), seats.get(side))
         for side, name in enumerate(setup.sides)
     ]
-
-
-def _fits_learned(setup: Setup) -> bool:
-    try:
-        load_policies(["learned"], setup)
-    except LudogymError:
-        return False
-    return True

@@ -17,24 +17,29 @@ def add_commands(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "deck",
         help="print a game's deck as CSV, or check your own",
-        description="With no file, print the default deck as CSV. With one, check it and simulate games with it.",
+        description="With no file, print the game's default deck as CSV, for you to edit. With a file, read that deck "
+        "(English or French card names) and play games with it, then report how long they last and which seats they "
+        "favour.",
+        epilog="example:\n  ludogym deck beffababbo > mine.csv\n  ludogym deck beffababbo mine.csv --players 3",
     )
     add_game_argument(parser)
     # With nargs="?", argparse would refuse a file that comes after a flag.
     parser.add_argument("file", metavar="[FILE]", help="a deck to check; the same as --deck FILE").required = False
     parser.add_argument(
-        "--check", nargs="?", const=True, metavar="FILE", help="with no file, simulate the default deck"
+        "--check", nargs="?", const=True, metavar="FILE", help="play games with the default deck, or with FILE"
     )
-    parser.add_argument("--games", type=int, metavar="N", help="games to simulate (default 4000)")
-    parser.add_argument("--seed", type=int, metavar="S", help="one seed gives one result (default 0)")
-    parser.add_argument("--bot", metavar="BOT", help="who plays every seat (default expert)")
+    parser.add_argument("--games", type=int, metavar="N", help="how many games to play (default 4000)")
+    parser.add_argument("--seed", type=int, metavar="S", help="the same seed gives the same report (default 0)")
+    parser.add_argument(
+        "--bot", metavar="BOT", help="who plays every seat: any bot that a match takes (default expert)"
+    )
     add_json_flag(parser)
     add_game_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.deck_check import check_deck
+    from ludogym.arena.deck_check import check_deck, deck_of
     from ludogym.envs._io.deck_file import deck_csv
     from ludogym.envs.setup import make_setup
 
@@ -45,7 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise LudogymError("name one deck to check")
     if not (files or arguments.check or simulation):
         setup = make_setup(arguments.game, **options)
-        counts = setup.options["deck"]
+        if not (counts := deck_of(setup)):
+            raise LudogymError(f"{setup.game} has no deck to print; --check plays games of it all the same")
         print(json.dumps({"game": setup.game, "deck": counts}) if arguments.json else deck_csv(counts).rstrip("\n"))
         return
     # What a bot prints must not end up in the JSON.

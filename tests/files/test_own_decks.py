@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import gymnasium as gym
 import pettingzoo
@@ -100,7 +101,46 @@ def test_records_and_policies_outlive_the_deck_file(run, deck, tmp_path):
     assert "win" in run("replay", records).splitlines()[-1]
 
 
-def test_a_policy_fits_other_counts_but_not_other_kinds(deck):
-    assert load_policy("learned", "facestamp", deck={**DEFAULT, "red eye": 9}).setup.options["deck"]["red eye"] == 9
+def test_a_plain_network_fits_other_counts_but_not_other_kinds(deck):
+    assert load_policy("learned-v1", "facestamp", deck={**DEFAULT, "red eye": 9}).setup.options["deck"]["red eye"] == 9
     with pytest.raises(LudogymError, match=r"adds pink wink.*ludogym train facestamp --deck"):
-        load_policy("learned", "facestamp", deck=deck)
+        load_policy("learned-v1", "facestamp", deck=deck)
+
+
+def test_learned_plays_a_deck_of_other_kinds(deck):
+    report = check_deck("facestamp", deck, games=20, bot="learned")
+    assert report.fits_learned and report.capped_share == 0
+
+
+def test_a_bot_with_memory_gets_its_context_and_hears_of_each_end():
+    class Counting:
+        def __init__(self):
+            self.began, self.ended, self.events = [], [], 0
+
+        def act(self, observations, masks, seeds, context):
+            self.began += context.ids[context.first].tolist()
+            self.events += context.events[..., 0].any(axis=1).sum()
+            return masks.argmax(axis=1)
+
+        def end(self, ids, rewards):
+            self.ended += ids.tolist()
+
+    report = check_deck("facestamp", games=5, bot=(bot := Counting()))
+    assert sorted(bot.began) == sorted(bot.ended) and len(set(bot.ended)) == 10
+    assert bot.events == round(5 * report.length.mean)
+
+
+def test_a_game_with_no_deck_is_checked_but_not_printed(run, capsys, monkeypatch):
+    def configure():
+        setup = spec.configure(max_turns=200)
+        setup.options = {}
+        return setup
+
+    spec = game_spec("facestamp")
+    monkeypatch.setattr("ludogym.envs.facestamp.SPEC", replace(spec, configure=configure, default_deck={}))
+    monkeypatch.setattr("ludogym.arena.deck_check.ships_network", lambda game: False)
+    report = run("deck", "facestamp", "--check", "--games", 10, "--bot", "random")
+    assert report.startswith("facestamp\n10 games with random") and "learned" not in report
+    with pytest.raises(SystemExit, match="2"):
+        run("deck", "facestamp")
+    assert "has no deck to print" in capsys.readouterr().err
