@@ -20,11 +20,11 @@ class LudogymError(ValueError):
 
 
 class IllegalActionError(LudogymError):
-    """An action outside the action space, or one that the mask forbids."""
+    """An action outside the action space, or one that the mask forbids. The game is left as it was."""
 
 
 class PolicyError(LudogymError):
-    """A virtual player raised, answered nonsense or picked a masked action."""
+    """A bot raised, answered nonsense or picked a masked action. The message shows the position."""
 
 
 def shown(value: object) -> str:

@@ -1,5 +1,6 @@
 """Ludogym: card games for reinforcement learning. Importing it registers the environments."""
 
+from ludogym import _startup  # noqa: F401  # First, since the other imports take a moment.
 from ludogym._api import public
 from ludogym._registration import register_known_games
 

@@ -4,7 +4,6 @@ They import what they need when they run, so that `--help` loads neither numba n
 """
 
 import argparse
-import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -12,11 +11,13 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 import ludogym
+from ludogym._startup import INTERRUPTED
 from ludogym.cli._abbreviations import oldest
+from ludogym.cli._process import drop_unwritten, prepare_streams, sure_interrupt
 from ludogym.cli.common import announce_compiling
 from ludogym.envs.errors import LudogymError, printable
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
 
 
 def _fail(message: str) -> NoReturn:
@@ -24,7 +25,16 @@ def _fail(message: str) -> NoReturn:
     sys.exit(BAD_INPUT)
 
 
+class _Help(argparse.HelpFormatter):
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        """Examples keep their lines."""
+        return text if text.lower().startswith("example") else super()._fill_text(text, width, indent)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**{"formatter_class": _Help, **settings})
+
     def error(self, message: str) -> NoReturn:
         _fail(f"{message} (see '{self.prog} --help')")
 
@@ -46,17 +56,21 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    arguments = build_parser().parse_args(argv)
+    prepare_streams()
     try:
-        with announce_compiling():
-            arguments.run(arguments)
-        sys.stdout.flush()
+        with sure_interrupt():
+            arguments = build_parser().parse_args(argv)
+            with announce_compiling():
+                arguments.run(arguments)
+            sys.stdout.flush()
     except LudogymError as error:
         _fail(str(error))
-    except BrokenPipeError:  # The reader has left, as `head` does. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader has left, as `head` does.
+        pass
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         print("ludogym: interrupted", file=sys.stderr)
         sys.exit(INTERRUPTED)
+    finally:
+        drop_unwritten()

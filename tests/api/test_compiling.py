@@ -6,6 +6,9 @@ from importlib.resources import files
 import pytest
 from api.support import output_of, run_python, start_python
 
+import ludogym
+from ludogym.envs.authoring.compiler import compile_kernel
+
 pytestmark = pytest.mark.slow
 
 FILES = {
@@ -98,3 +101,38 @@ def test_it_runs_from_a_read_only_install_with_no_home(tmp_path):
     printed = run_python("-c", code, PYTHONPATH=tmp_path, HOME=home, XDG_CACHE_HOME=None, NUMBA_CACHE_DIR=None)
     assert printed == f"{package / 'envs' / 'game.py'} False"
     assert set(tmp_path.rglob("*")) == before
+
+
+def test_a_damaged_cache_costs_a_recompile_and_is_mended(toy):
+    output_of(start(toy))
+    damages = [
+        lambda own, other: b"",
+        lambda own, other: own[: len(own) // 2] + bytes(64) + own[len(own) // 2 + 64 :],
+        lambda own, other: other,
+    ]
+    for damage in damages:
+        first, second = sorted((toy / "cache").rglob("*.nbc"))
+        contents = first.read_bytes(), second.read_bytes()
+        first.write_bytes(damage(*contents))
+        assert output_of(start(toy)) == "1111 0 compiled"
+    assert output_of(start(toy)) == "1111 0 cached"
+
+
+@pytest.mark.parametrize(
+    ("trouble", "second_run"),
+    [
+        ("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))", "compiled"),
+        ("import sys; sys.modules['ludogym.envs.authoring._cache'] = None", "cached"),
+    ],
+    ids=["a full disk", "a numba with other internals"],
+)
+def test_it_runs_without_its_own_cache(toy, trouble, second_run):
+    (toy / "main.py").write_text(trouble + FILES["main.py"])
+    assert [output_of(start(toy)) for _ in range(2)] == ["1111 0 compiled", f"1111 0 {second_run}"]
+    assert not list(toy.rglob("*.partial"))
+
+
+def test_numbas_debugging_switch_is_named(monkeypatch):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", True)
+    with pytest.raises(ludogym.LudogymError, match="NUMBA_DISABLE_JIT"):
+        compile_kernel(lambda: None)
