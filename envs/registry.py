@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from ludogym.envs.errors import LudogymError, printable, shown
+from ludogym.envs.errors import LudogymError, shown
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,7 @@ def find_game(name: object) -> Entry:
 def resolve(reference: str) -> Any:
     """The object that "module:attribute" names."""
     module, _, attribute = reference.partition(":")
-    try:
-        return getattr(import_module(module), attribute)
-    except Exception as error:  # As a rule, a game of the user's own.
-        raise LudogymError(
-            f"cannot load {shown(reference)}: {type(error).__name__}: {printable(str(error))}"
-        ) from error
+    return getattr(import_module(module), attribute)
 
 
 class DefaultBot(str):

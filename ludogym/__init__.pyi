@@ -12,11 +12,12 @@ from .envs.errors import (
     PolicyError as PolicyError,
 )
 from .envs.game import Game as Game, new_game as new_game
-from .envs.players import Policy as Policy, SearchPolicy as SearchPolicy
+from .envs.players import Context as Context, Policy as Policy, SearchPolicy as SearchPolicy
 from .envs.setup import Setup as Setup, make_setup as make_setup
 from .policies._models import from_torch as from_torch
 from .policies._sb3 import from_sb3 as from_sb3
 from .policies.loading import choose_action as choose_action, load_policy as load_policy
+from .training._exploit import exploit as exploit
 from .training.config import TrainConfig as TrainConfig
 from .training.run import TrainResult as TrainResult, train as train
 

@@ -1,2 +1,3 @@
+from ._exploit import ExploitResult as ExploitResult
 from .loop import Report as Report
 from .vec_env import SB3VecEnv as SB3VecEnv

@@ -1,5 +1,7 @@
 """Users' torch modules and Stable-Baselines3 models take a seat with no adapter code."""
 
+import io
+import json
 import pickle
 
 import gymnasium as gym
@@ -8,11 +10,13 @@ import pytest
 import sb3_contrib
 import stable_baselines3
 import torch
+from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 import ludogym
+from ludogym import cli
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.policies.files import write_module_policy
 
@@ -129,3 +133,40 @@ def test_a_zip_is_opened_only_with_consent(tmp_path):
         ludogym.load_policy(path.as_posix(), "facestamp")
     with pytest.raises(ludogym.LudogymError, match="not a model saved by"):
         ludogym.load_policy(f"sb3:{path}", "facestamp")
+
+
+def test_a_recurrent_model_keeps_a_state_for_each_seat_of_each_game():
+    settings = {"policy_kwargs": {"lstm_hidden_size": 16, **SMALL}, "n_steps": 8, "batch_size": 8, "seed": 0}
+    model = sb3_contrib.RecurrentPPO("MlpLstmPolicy", gym.make(ID, opponents="random"), **settings)
+    bot, states, wrong = ludogym.from_sb3(model, deterministic=True), {}, []
+
+    class Beside:
+        """Every action is allowed, so that the bot's choice is the model's own."""
+
+        def act(self, observations, masks, seeds, context):
+            actions = bot.act(observations, np.ones_like(masks), seeds, context)
+            for seen, id, action in zip(observations, context.ids, actions, strict=True):
+                predicted, states[id] = model.predict(seen, states.get(id), deterministic=True)
+                wrong.append(predicted != action)
+            return masks.argmax(1)
+
+        end = bot.end
+
+    ludogym.match("facestamp", [Beside()] * 2, 4, max_turns=30)
+    assert len(wrong) > 100 and np.mean(wrong) < 0.02 and not bot._states
+    assert ludogym.match("facestamp", [model, "random"], 2, max_turns=9).complete
+
+
+def test_a_stock_model_is_trained_saved_rated_and_met_at_the_table(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    model = sb3_contrib.MaskablePPO("MlpPolicy", gym.make(ID), n_steps=64, n_epochs=1, policy_kwargs=SMALL, seed=0)
+    model.learn(192, CheckpointCallback(64, "saved", "ppo"))
+    bots = [f"step {steps}=sb3:saved/ppo_{steps}_steps.zip" for steps in (64, 128, 192)]
+    cli.main(["tournament", "facestamp", *bots, "random", "expert", "--games", "20", "--anchor", "random", "--json"])
+    ratings = {bot["name"]: bot["rating"] for bot in json.loads(capsys.readouterr().out)["bots"]}
+    assert list(ratings) == ["step 64", "step 128", "step 192", "random", "expert"]
+    assert ratings["random"] == 0 and max(ratings, key=ratings.get) == "expert"
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n" * 500))
+    cli.main(["play", "facestamp", "--terminal", "--seats", "person", bots[-1], "--seed", "0", "--record", "met.jsonl"])
+    assert ludogym.read_records("met.jsonl")[0].bots == ["person", "step 192"]

@@ -34,4 +34,4 @@ except ludogym.LudogymError as error:
     print(error)
 """
     listed, error = run_python("-c", code).splitlines()
-    assert listed == "lost 2" and "lost:SPEC" in error and "No module named 'lost'" in error
+    assert listed == "lost 2" and "cannot be loaded" in error and "No module named 'lost'" in error
