@@ -106,8 +106,8 @@ class GameSpec:
         likeness: `(setup)`. A `Likeness`, which makes networks learn faster.
         picture: The "module:function" that draws a position.
         observation_version: Goes up when an observation changes its meaning, so that older policy files are refused.
-        arrange: The "module:function" `(setup, state, position, rng)` that lays out a user's `position` dict in `state`,
-            a copy of the blank. `rng` is a seeded `random.Random`. The game then proceeds to its next decision.
+        arrange: The "module:function" `(setup, state, position, rng)` that lays out a user's `position` dict in
+            `state`, a copy of the blank. `rng` is a seeded `random.Random`. The game proceeds from there.
         decode: The "module:function" `(setup, observation, seat)` that reads an observation back as a dict of cards
             and counts. `seat` is None if the caller does not say whose it is.
         payoff: The rule `(state, seat)`. The seat's reward in a finished game, if that is not to follow from its share

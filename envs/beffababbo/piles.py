@@ -16,6 +16,12 @@ def is_dummy(state: State, character: int) -> bool:
 
 
 @rule
+def knows_card(character: int, origin: int) -> bool:
+    """Whether the character knows a face-down card that came from there."""
+    return (origin == character) | (origin == SHOWN)
+
+
+@rule
 def add(state: State, holder: int, kind: int, copies: int) -> None:
     state.cards[holder, kind] += copies
     state.num_cards[holder] += copies

@@ -175,9 +175,14 @@ def turn_parcel(state: State, kit: Kit) -> None:
 
 
 @rule
+def defence_against(kit: Kit, card: int) -> int:
+    return EXPERT if kit.type[card] == Type.BOMB else POLICE
+
+
+@rule
 def strike(state: State, kit: Kit) -> None:
     """An expert cancels a bomb, and police a thief, once. Otherwise the card takes what the pile has of its value."""
-    defence = EXPERT if kit.type[state.acting] == Type.BOMB else POLICE
+    defence = defence_against(kit, state.acting)
     state.phase = Phase.TAKE
     if state.defences[state.zone, state.target, defence - EXPERT]:
         state.defences[state.zone, state.target, defence - EXPERT] -= 1
@@ -228,10 +233,11 @@ def go_on(state: State, kit: Kit) -> None:
 
 @rule
 def send_courier(state: State, kit: Kit) -> None:
+    before = state.num_cards[DECK]
     shuffle_aside_into_deck(state, kit)
     state.zone = SAFE
     state.phase = Phase.FETCH
-    tell(state, Event.RESHUFFLED, NOBODY, NO_CARD, 0, 0)
+    tell(state, Event.RESHUFFLED, NOBODY, NO_CARD, state.target, state.num_cards[DECK] > before)
 
 
 @rule

@@ -66,7 +66,7 @@ class Event(IntEnum):
     BLOCKED = 9  # card, where; detail: the zone
     BOMBED = 10  # who it came from (DECK: nobody knows it; SHOWN: a gift won), card, where; detail: the zone
     STOLEN = 11  # who it came from (as above), card, where; detail: the zone. `state.acting` is the thief.
-    RESHUFFLED = 12
+    RESHUFFLED = 12  # A courier sets out. where: its recipient; detail: whether any card was set aside
     FETCHED = 13  # who it came from (or DECK), card (theirs to know), where
     REDIRECTED = 14  # who, where
     CLEARED = 15

@@ -4,9 +4,23 @@ from ludogym.envs.authoring.record import Array, named
 from ludogym.envs.authoring.table import NO_CARD, NOBODY
 from ludogym.envs.authoring.words import count_of
 from ludogym.envs.beffababbo.cards import CHARACTERS, Type
-from ludogym.envs.beffababbo.piles import after
-from ludogym.envs.beffababbo.rules import current_column
-from ludogym.envs.beffababbo.state import CIRCLE, DECK, GIFT, OPEN, ROWS, SAFE, SHOWN, Event, Phase, State
+from ludogym.envs.beffababbo.piles import after, knows_card, pile_size
+from ludogym.envs.beffababbo.rules import can_fetch_from, current_column, defence_against
+from ludogym.envs.beffababbo.state import (
+    CIRCLE,
+    DECK,
+    EXPERT,
+    GIFT,
+    OPEN,
+    POLICE,
+    ROWS,
+    SAFE,
+    SHOWN,
+    Event,
+    Kit,
+    Phase,
+    State,
+)
 from ludogym.envs.setup import Setup
 
 ZONES = ("Open zone", "Safe zone")
@@ -14,7 +28,7 @@ ZONES = ("Open zone", "Safe zone")
 
 def knows(state: State, viewer: int | None, origin: int) -> bool:
     """Whether a viewer knows a card that came from this holder."""
-    return viewer is None or origin in (SHOWN, state.side[viewer])
+    return viewer is None or knows_card(state.side[viewer], origin)
 
 
 def describe(setup: Setup, state: State, action: int) -> str:
@@ -70,28 +84,54 @@ def narrate(setup: Setup, state: State, viewer: int | None) -> str:
         case Event.DEFENDED:
             return f"{who} lays {card} in the {ZONES[state.event_detail]}."
         case Event.TURNED if state.event_detail == ROWS:
-            return f"{where} turns {card} in the Safe zone, fetched from {source}."
+            return f"{where} turns the courier's parcel from {source}: {card}.{_effect(state, kit, SAFE)}"
         case Event.TURNED:
-            return f"{where} turns {card}, placed by {who}."
+            whose = "their own" if origin == state.event_where else f"{who}'s"
+            return f"{where} turns {whose} parcel: {card}.{_effect(state, kit, OPEN)}"
         case Event.BLOCKED:
             return (
                 f"{'An expert stops' if kit.type[state.event_card] == Type.BOMB else 'Police stop'} {card} in {zone}."
             )
+        case Event.BOMBED if origin == SHOWN:
+            return f"The bomb blows away a gift that {where} had won."
         case Event.BOMBED:
             return f"The bomb blows away {card if known else 'a parcel'} in {zone}."
         case Event.STOLEN if state.event_card == GIFT:
-            return f"The thief takes a gift from {zone} for {CHARACTERS[kit.owner[state.acting]]}."
+            # After a plain step the thief may have been set aside, and the state no longer says whose it was.
+            owner = "its character" if state.acting == NO_CARD else CHARACTERS[kit.owner[state.acting]]
+            return f"The thief takes a gift from {zone} for {owner}."
         case Event.STOLEN:
             return f"The thief finds {card} in {zone}, and sets it aside."
         case Event.RESHUFFLED:
-            return "The set-aside cards are shuffled into the deck for the courier."
+            shuffle = "The set-aside cards are shuffled into the deck. " if state.event_detail else ""
+            errand = "sets out" if state.phase == Phase.FETCH and _can_fetch(state) else "finds nothing to fetch"
+            return f"{shuffle}The courier {errand} for {where}."
         case Event.FETCHED:
-            return f"The courier brings {where} {card if known else 'a parcel'} from {source}."
+            short = state.phase == Phase.FETCH and state.remaining and not _can_fetch(state)
+            ending = ", and finds nothing more." if short else "."
+            return f"The courier brings {where} {card if known else 'a parcel'} from {source}{ending}"
         case Event.REDIRECTED:
             return f"{who} redirects the parcels to {where}."
         case Event.CLEARED:
             return f"Round {state.round_number} ends. Gifts: {', '.join(map('{} {}'.format, CHARACTERS, state.won))}."
     return ""
+
+
+def _effect(state: State, kit: Kit, zone: int) -> str:
+    """What a card just turned does, where no later event will say it."""
+    card, character = state.event_card, state.event_where
+    name = CHARACTERS[character]
+    if card == GIFT:
+        return f" {name} wins it."
+    if card in (EXPERT, POLICE):
+        return f" It stands guard against {'bombs' if card == EXPERT else 'thieves'} in {name}'s {ZONES[zone]}."
+    if kit.type[card] == Type.COURIER or state.defences[zone, character, defence_against(kit, card) - EXPERT]:
+        return ""
+    return "" if pile_size(state, zone, character) else f" It finds nothing in {name}'s {ZONES[zone]}."
+
+
+def _can_fetch(state: State) -> bool:
+    return any(can_fetch_from(state, character) for character in range(CIRCLE))
 
 
 def text(setup: Setup, state: State, viewer: int | None) -> str:
