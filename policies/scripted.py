@@ -87,6 +87,7 @@ class ScriptedBots:
         lenses: Features for networks that score moves. Policy files and training name one by its number, from 1.
         progress: `(state)` says how near the end is, from 0 to 1, so that `master` does not put off a sure win.
             Below 0, it is in no hurry.
+        random_deck: Plain Python, `(generator)`: a deck that a real box might hold, for training on varied decks.
     """
 
     greedy: Script = indifferent
@@ -98,6 +99,7 @@ class ScriptedBots:
     master: Tuning = Tuning(trust=0.5, margin=4.0)  # noqa: RUF009
     lenses: tuple[Lens, ...] = ()
     progress: Callable[[Any], float] = no_progress
+    random_deck: Callable[[np.random.Generator], dict[str, int]] | None = None
 
 
 def scripted_bots(game: str) -> ScriptedBots | None:
