@@ -5,6 +5,7 @@ from .arena.match import MatchResult as MatchResult, match as match
 from .arena.ranking import ranking as ranking
 from .arena.records import GameRecord as GameRecord, read_records as read_records
 from .arena.tournament import TournamentResult as TournamentResult, tournament as tournament
+from .envs.adapters._to_openspiel import to_openspiel as to_openspiel
 from .envs.authoring.contract import GameSpec as GameSpec
 from .envs.errors import (
     IllegalActionError as IllegalActionError,

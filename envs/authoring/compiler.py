@@ -110,4 +110,5 @@ def _code_reached(code: CodeType, namespace: dict[str, Any], seen: set[Any]) -> 
             yield from _reached(value, seen)
         elif value is not np:
             for attribute in code.co_names:
-                yield from _reached(vars(value).get(attribute), seen)
+                on_demand = attribute in getattr(value, "__all__", ())  # As our own packages serve their names.
+                yield from _reached(getattr(value, attribute) if on_demand else vars(value).get(attribute), seen)

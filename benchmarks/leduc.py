@@ -1,0 +1,83 @@
+"""Our trainer and `exploit` against Leduc's exact answers. `python -m benchmarks.leduc` rewrites docs/own-game.md.
+
+It needs examples/leduc installed, and takes about 20 minutes of one core.
+"""
+
+import argparse
+import runpy
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import pyspiel
+
+import ludogym
+from benchmarks.pages import DOCS, rewrite_page, table
+from ludogym.training import Report
+from ludogym.training.config_file import read_config
+
+EXAMPLE = DOCS.parent / "examples" / "leduc"
+EXACT = runpy.run_path(str(EXAMPLE / "exact.py"))
+MARKS = (0.1, 0.2, 0.5, 1.0)  # Shares of the run.
+KEEP_EVERY = 200_000
+
+
+def ours(folder: Path, steps: int, **settings: Any) -> list[tuple[float, Path]]:
+    """The CPU seconds and the policy at each mark. The run is set by its steps, so that a busy machine changes nothing."""
+    spent: dict[int, float] = {}
+
+    def clock(report: Report) -> None:
+        spent[report.steps] = time.process_time() - began
+
+    ludogym.train("leduc", folder / "warm", steps=1, eval_games=12, threads=1)
+    began = time.process_time()
+    quiet = {"threads": 1, "eval_games": 12, "checkpoint_seconds": 1e6, "keep_every": KEEP_EVERY}
+    ludogym.train("leduc", folder / "run", steps=steps, callback=clock, **settings | quiet)
+    kept = {int(path.stem): path for path in (folder / "run" / "policies").iterdir()}
+    nearest = [min(kept, key=lambda step: abs(step - mark * steps)) for mark in MARKS]
+    return [(spent[step], kept[step]) for step in nearest]
+
+
+def mccfr(seconds: list[float]) -> list[float]:
+    solver, spent, results = pyspiel.OutcomeSamplingMCCFRSolver(EXACT["THEIRS"], seed=0), 0.0, []
+    for limit in seconds:
+        while spent < limit:
+            began = time.process_time()
+            for _ in range(1000):
+                solver.run_iteration()
+            spent += time.process_time() - began
+        results.append(pyspiel.nash_conv(EXACT["THEIRS"], solver.average_policy(), True))
+    return results
+
+
+def exploited(label: str, bot: Any, minutes: float) -> list[str]:
+    found = ludogym.exploit("leduc", bot, minutes)
+    interval = f"{found.payoff:.3f} ({found.payoff_low:.3f} to {found.payoff_high:.3f})"
+    return [label, interval, f"{EXACT['nash_conv'](bot) / 2:.3f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=60_000_000, help="of the training run")
+    parser.add_argument("--minutes", type=float, default=1, help="for each exploit")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        marks = ours(Path(folder), arguments.steps, **read_config(EXAMPLE / "train.toml")[0])
+        seconds = [spent for spent, _ in marks]
+        curves = [
+            ["`ludogym train`", *(f"{EXACT['nash_conv'](policy):.3f}" for _, policy in marks)],
+            ["OpenSpiel's outcome-sampling MCCFR, in C++", *(f"{value:.3f}" for value in mccfr(seconds))],
+        ]
+        print(curves, flush=True)
+        bots = {"`random`": "random", "the first policy above": marks[0][1], "the last": marks[-1][1]}
+        found = [exploited(label, bot, arguments.minutes) for label, bot in bots.items()]
+    texts = {
+        "nash": table(["NashConv after CPU seconds", *(f"{spent:.0f}" for spent in seconds)], curves),
+        "exploit": table(["Chips a game won from", "`exploit` finds", "Exact best response"], found),
+    }
+    rewrite_page(DOCS / "own-game.md", texts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""The door to the OpenSpiel adapter, which can be named without OpenSpiel installed."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
+from ludogym.envs.setup import make_setup, option_names
+
+
+def to_openspiel(game: str, *, rng_seed: int | None = None, **options: Any) -> Any:
+    """A game as a `pyspiel.Game`, for OpenSpiel's sampling algorithms. This needs the `openspiel` extra.
+
+    A chance node has one outcome, which draws afresh each time that it is applied. An information state holds all of a
+    seat's events, so it has perfect recall.
+
+    Args:
+        game: The game's name.
+        rng_seed: Seeds the draws of all its states. None takes a fresh seed.
+        **options: The game's options, such as `num_players` and `deck`.
+
+    Returns:
+        A `pyspiel.Game`. A state's `game` is Ludogym's own `Game` there, which `choose_action` takes.
+    """
+    if rng_seed is not None and "rng_seed" in option_names(game):
+        rng_seed, options = None, {**options, "rng_seed": rng_seed}
+    setup = make_setup(game, **options)
+    seed = None if rng_seed is None else whole_number("rng_seed", rng_seed, 0, MAX_SEED)
+    if not find_spec("pyspiel"):
+        raise LudogymError("OpenSpiel is not installed: pip install 'ludogym[openspiel]'")
+    from ludogym.envs.adapters._openspiel import CardGame
+
+    return CardGame(setup, seed)
