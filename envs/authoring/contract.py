@@ -71,11 +71,16 @@ class Likeness:
     """Things that the rules treat alike, or nearly: FaceStamp's colours, say. Networks share weights between them.
 
     Each array has a column for each such family. A row says which member of it an entry is about, or -1 for none.
+
+    Attributes:
+        observation: A row for each entry of the observation.
+        traits: A row for each column of `Setup.traits`.
+        actions: A row for each action.
     """
 
-    observation: Array  # A row for each entry of the observation.
-    traits: Array  # A row for each column of `Setup.traits`.
-    actions: Array  # A row for each action.
+    observation: Array
+    traits: Array
+    actions: Array
 
 
 @dataclass(frozen=True, eq=False)

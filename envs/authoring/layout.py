@@ -18,15 +18,35 @@ class Section(Field):
 
 
 def section(meaning: str, *axes: int | str, low: float = 0.0, high: float = 1.0, secret: bool = False) -> Any:
-    """Declare a slice, whose offset compiled code reads. An axis is a length, or the name of one that the deck sets.
+    """Declare a slice of the observation, in a `Record`. Compiled code finds its offset in `kit.layout`.
 
-    Secret sections come last. They are part of `state()`, never of an observation.
+    Args:
+        meaning: What it holds, for the docs.
+        *axes: Each is a length, or the name of one that `Layout` is given, such as "kinds".
+        low: Its least value.
+        high: Its greatest.
+        secret: Whether it is part of `state()` alone, never of an observation. Secret sections come last.
+
+    Returns:
+        The declaration, to assign to the section's name.
     """
     return Section(np.uint16, meaning=meaning, axes=axes, bounds=(low, high), secret=secret)
 
 
 class Layout:
-    """The sections of one deck's observation: `observation[layout["hand"]]`."""
+    """The sections of one deck's observation: `observation[layout["hand"]]`.
+
+    Args:
+        declaration: A `Record` whose fields are made by `section`.
+        **axes: The length of each named axis.
+
+    Attributes:
+        sections: The declarations, by name.
+        shapes: Each section's shape.
+        slices: Where each lies in the flat vector.
+        size: The length of an observation.
+        state_size: Its length with the secret sections.
+    """
 
     def __init__(self, declaration: type[Record], **axes: int) -> None:
         self.sections = {name: spec for name, spec in declaration.fields().items() if isinstance(spec, Section)}
@@ -44,6 +64,7 @@ class Layout:
         return self.slices[name]
 
     def offsets(self) -> tuple[int, ...]:
+        """Where each section starts."""
         return tuple(part.start for part in self.slices.values())
 
     def bounds(self, size: int) -> tuple[Array, Array]:

@@ -19,12 +19,23 @@ class Field:
 
 
 def field(dtype: Any, *shape: int, low: int = 0, high: int | None = None, saved: bool = True) -> Any:
-    """Declare a field. A saved game must hold it within low and high; `saved=False` is for what options decide."""
+    """Declare a field of a `Record`.
+
+    Args:
+        dtype: Its NumPy type.
+        *shape: The lengths of its axes; none for one number.
+        low: The least that a saved game may hold there.
+        high: The most; by default the type's own limit.
+        saved: False for what follows from the options, and is therefore left out of a saved game.
+
+    Returns:
+        The declaration, to assign to the field's name.
+    """
     return Field(dtype, shape, low, high, saved)
 
 
 class Record:
-    """A declaration only: at run time the values are NumPy records with these fields."""
+    """A fixed-size record, declared with `field`. At run time the values are NumPy records with these fields."""
 
     def __init_subclass__(cls) -> None:
         if hidden := [name for name in cls.fields() if hasattr(np.record, name)]:
@@ -33,16 +44,19 @@ class Record:
     @classmethod
     @cache
     def fields(cls) -> dict[str, Field]:
+        """The declarations by name, those of the base classes first."""
         declared = (item for base in reversed(cls.__mro__) for item in vars(base).items())
         return {name: value for name, value in declared if isinstance(value, Field)}
 
     @classmethod
     @cache
     def dtype(cls) -> np.dtype[Any]:
+        """The NumPy type of one record."""
         return np.dtype([(name, spec.dtype, spec.shape) for name, spec in cls.fields().items()], align=True)
 
     @classmethod
     def zeros(cls, count: int = 1) -> Array:
+        """An array of that many records, all zeros."""
         return np.zeros(count, cls.dtype())
 
 

@@ -19,24 +19,52 @@ GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Status(IntEnum):
-    PROCEEDING = 0  # The game moves by itself: dealing, drawing, turning a card.
+    """Where a game stands.
+
+    Attributes:
+        PROCEEDING: It moves by itself: dealing, drawing, turning a card.
+        ASKING: It waits for `state.player` to decide.
+        OVER: It has ended.
+    """
+
+    PROCEEDING = 0
     ASKING = 1
     OVER = 2
 
 
 class Table(Record):
+    """The fields that every game's state begins with. Subclass it, and change these through `ask`, `roll` and the like.
+
+    Attributes:
+        rng: The generator behind `roll`.
+        seed: The game's seed.
+        legal: One bit for each action that `allow` has made legal.
+        decisions: How many decisions each seat has made.
+        status: A `Status`.
+        player: The seat that is asked, or was last.
+        winners: One bit for each side that shares the win.
+        forfeited: Whether an illegal action ended the game.
+        num_players: The number of seats.
+        num_sides: The number of those who can win.
+        side: Each seat's side.
+        event: The type of the last event told. Each game gives it and the next four their meaning.
+        event_who: The side that it is about.
+        event_card: Its kind of card.
+        event_where: Its place.
+        event_detail: Anything more.
+    """
+
     rng: int = field(np.uint64)
     seed: int = field(np.uint64)
-    legal: Array = field(np.int64, MAX_ACTIONS // WORD, saved=False)  # One bit an action.
+    legal: Array = field(np.int64, MAX_ACTIONS // WORD, saved=False)
     decisions: Array = field(np.uint32, MAX_SEATS)
     status: int = field(np.int8, low=Status.ASKING, high=Status.OVER)
-    player: int = field(np.int8, high=MAX_SEATS - 1)  # Who is asked, or was last.
-    winners: int = field(np.int8, high=2**MAX_SEATS - 1)  # One bit a side.
+    player: int = field(np.int8, high=MAX_SEATS - 1)
+    winners: int = field(np.int8, high=2**MAX_SEATS - 1)
     forfeited: int = field(np.int8, high=1)
     num_players: int = field(np.int8, saved=False)
     num_sides: int = field(np.int8, saved=False)
-    side: Array = field(np.int8, MAX_SEATS, saved=False)  # Each seat's side.
-    # What has just happened. Each game gives these their meaning, and decides who may hear of it.
+    side: Array = field(np.int8, MAX_SEATS, saved=False)
     event: int = field(np.int8, saved=False)
     event_who: int = field(np.int8, saved=False)
     event_card: int = field(np.int8, saved=False)
@@ -45,10 +73,17 @@ class Table(Record):
 
 
 class Kit(Record):
-    """What never changes in play: the deck's kinds and the observation's layout. A batch shares one."""
+    """What never changes in play: the deck's kinds and the observation's layout. A batch shares one.
+
+    Subclass it with a field `layout = field(Sections.dtype())`. `Setup` fills in that field and these.
+
+    Attributes:
+        num_kinds: The number of kinds of card.
+        pass_action: The last action, which is "pass" in a game that has one.
+    """
 
     num_kinds: int = field(np.int64)
-    pass_action: int = field(np.int64)  # The last action.
+    pass_action: int = field(np.int64)
 
 
 @rule
@@ -87,12 +122,14 @@ def roll(state: Table, limit: int) -> int:
 
 @rule
 def ask(state: Table, seat: int) -> None:
+    """Stop proceeding, and wait for that seat to decide."""
     state.player = seat
     state.status = Status.ASKING
 
 
 @rule
 def is_asked(state: Table, seat: int) -> bool:
+    """Whether the game waits for that seat."""
     return state.status == Status.ASKING and state.player == seat
 
 
@@ -134,6 +171,18 @@ def leaders(scores: Array, count: int) -> int:
 
 @rule
 def tell(state: Table, event: int, who: int, card: int, where: int, detail: int) -> None:
+    """Announce an event, at most one in each call of `proceed` or `act`. All its numbers are from -128 to 127.
+
+    Tell the whole truth here: the game's `witness` and `narrate` decide what each seat learns of it.
+
+    Args:
+        state: The game.
+        event: Its type, from 1.
+        who: The side that it is about, or -1.
+        card: Its kind of card, or -1.
+        where: Its place, in the game's own terms.
+        detail: Anything more.
+    """
     state.event, state.event_who, state.event_card = event, who, card
     state.event_where, state.event_detail = where, detail
 

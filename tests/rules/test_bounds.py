@@ -39,6 +39,10 @@ def test_the_properties_hold_with_bounds_checking(request, tmp_path):
     # A cache of its own, so that no unchecked code is loaded; kept between runs where pytest keeps one.
     cache = request.config.cache.mkdir("numba-boundscheck") if hasattr(request.config, "cache") else tmp_path
     tests = [f"{__file__}::test_bounds_are_really_checked", HERE / "test_properties.py", HERE / "test_secrecy.py"]
+    tests += [
+        f"{HERE / 'test_positions.py'}::test_every_position_that_is_accepted_plays_to_its_end",
+        f"{HERE / 'test_events.py'}::test_a_batch_has_the_last_events_of_each_seats_history",
+    ]
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", "-k", "not json", *tests],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache), "PYTEST_ADDOPTS": ""},
