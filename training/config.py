@@ -1,7 +1,7 @@
 """One typed configuration. It is also the command line's flags and the keys of a TOML file."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,78 +12,169 @@ from ludogym.envs.errors import MAX_SEED, LudogymError, one_of, shown, whole_num
 DEFAULT_STEPS = 8_000_000
 MAX_LIST = 32
 MAX_ROLLOUT = 1 << 22
+RECIPES = ("fast", "shipped")
 
 
 def setting(default: Any, kind: type, help: str, low: float = 0, high: float = 1, **more: Any) -> Any:
-    """`many=True` makes it a list. `resumable=True` lets a resumed run change it."""
-    return field(default=default, metadata={"kind": kind, "help": help, "low": low, "high": high, **more})
+    """`many=True` makes it a list. `resumable=True` lets a resumed run change it. `added=True`: after release 0.1."""
+    about = {"kind": kind, "help": help, "low": low, "high": high, **more}
+    return field(default=default, metadata=about, kw_only=bool(more.get("added")))
 
 
 @dataclass(frozen=True)
 class TrainConfig:
+    """The settings of a run: the keywords of `train`, the flags of `ludogym train` and the keys of its TOML file.
+
+    Attributes:
+    """
+
     steps: int | None = setting(
-        None, int, f"decisions to learn from ({DEFAULT_STEPS:,} unless minutes is given)", 1, 10**12, resumable=True
+        None,
+        int,
+        f"stop after this many of the learner's decisions ({DEFAULT_STEPS:,} if no limit is given)",
+        1,
+        10**12,
+        resumable=True,
     )
-    minutes: float | None = setting(None, float, "stop after this long", 0.001, 10**6, resumable=True)
-    seed: int = setting(0, int, "seeds the weights, the deals and every draw", 0, MAX_SEED)
-    init: str | None = setting(None, str, "start from this policy file, or from 'learned'")
-    opponents: tuple[str, ...] = setting((), str, "fixed bots in the pool, in place of greedy and expert", many=True)
-    teacher: str = setting("expert", str, "the built-in bot that imitation copies, such as search:32")
-    imitation_steps: int = setting(0, int, "the first steps copy the teacher's moves; PPO follows", 0, 10**12)
-    self_play: float = setting(0.7, float, "share of games in which the learner takes every seat")
-    snapshots: int = setting(6, int, "past versions of the learner kept in the pool", 0, 64)
-    snapshot_steps: int = setting(2_000_000, int, "steps between snapshots", 1, 10**12)
-    hidden: tuple[int, ...] = setting((256, 128, 128), int, "widths of the hidden layers", 1, 2048, many=True)
-    share_weights: bool = setting(True, bool, "share weights between cards with the same traits")
+    minutes: float | None = setting(None, float, "stop after training for this long", 0.001, 10**6, resumable=True)
+    seed: int = setting(0, int, "seeds the weights, the deals and every random choice", 0, MAX_SEED)
+    init: str | None = setting(None, str, "start from the weights of this policy file, or of 'learned'")
+    opponents: tuple[str, ...] = setting(
+        (), str, "the bots to train and evaluate against, in place of greedy and expert", many=True
+    )
+    teacher: str = setting("expert", str, "the bot whose moves the imitation steps copy")
+    imitation_steps: int = setting(0, int, "copy the teacher for this many steps before PPO begins", 0, 10**12)
+    self_play: float = setting(0.7, float, "the share of games in which the learner takes every seat")
+    snapshots: int = setting(6, int, "how many past versions of the learner stay on as opponents", 0, 64)
+    snapshot_steps: int = setting(2_000_000, int, "steps between two such versions", 1, 10**12)
+    hidden: tuple[int, ...] = setting((256, 128, 128), int, "the widths of the hidden layers", 1, 2048, many=True)
+    share_weights: bool = setting(True, bool, "without a lens, share weights between cards that are alike")
     num_envs: int = setting(1024, int, "games played at once", 1, 1 << 16)
     rollout: int = setting(32_768, int, "steps collected for each update", 2, MAX_ROLLOUT)
-    batch_size: int = setting(2048, int, "steps in each gradient step", 2, MAX_ROLLOUT)
+    batch_size: int = setting(2048, int, "steps in each minibatch; it must divide the rollout", 2, MAX_ROLLOUT)
     epochs: int = setting(1, int, "passes over each rollout", 1, 100)
-    learning_rate: float = setting(2.5e-3, float, "Adam's rate at the start; it falls linearly")
-    final_learning_rate: float = setting(5e-5, float, "the rate at the end")
-    entropy: float = setting(0.02, float, "weight of the entropy bonus at the start; it falls linearly")
-    final_entropy: float = setting(0.003, float, "that weight at the end")
-    gae_lambda: float = setting(0.7, float, "GAE's lambda, over each seat's own decisions; gamma is 1")
+    learning_rate: float = setting(2.5e-3, float, "Adam's learning rate at the start")
+    final_learning_rate: float = setting(5e-5, float, "the learning rate falls linearly to this")
+    entropy: float = setting(0.02, float, "the weight of the entropy bonus at the start")
+    final_entropy: float = setting(0.003, float, "the entropy bonus falls linearly to this")
+    gae_lambda: float = setting(0.7, float, "GAE's lambda, along each seat's own decisions; gamma is 1")
     clip_range: float = setting(0.2, float, "PPO's clip range", 0.001)
-    value_weight: float = setting(1.0, float, "weight of the value loss", 0, 100)
+    value_weight: float = setting(1.0, float, "the weight of the value loss", 0, 100)
     averaging: int = setting(20, int, "the saved policy averages the weights of about this many updates", 1, 10**6)
-    checkpoint_seconds: float = setting(20.0, float, "time between checkpoints", 0, 10**6, resumable=True)
-    eval_games: int = setting(2400, int, "games in each evaluation", 12, 10**7, resumable=True)
+    checkpoint_seconds: float = setting(20.0, float, "seconds between checkpoints", 0, 10**6, resumable=True)
+    eval_games: int = setting(
+        2400, int, "games against each opponent in an evaluation; the last has 5 times more", 12, 10**7, resumable=True
+    )
     device: str = setting(
-        "auto", str, "'auto' takes a GPU if there is one", choices=("auto", "cpu", "cuda"), resumable=True
+        "auto", str, "cpu, cuda, or auto to take a GPU if one works", choices=("auto", "cpu", "cuda"), resumable=True
     )
     precision: str = setting(
-        "auto", str, "'auto' takes bfloat16 where it is fast", choices=("auto", "float32", "bfloat16"), resumable=True
+        "auto",
+        str,
+        "float32, bfloat16, or auto to take bfloat16 where it is fast",
+        choices=("auto", "float32", "bfloat16"),
+        resumable=True,
     )
-    threads: int | None = setting(None, int, "torch's threads (default: the cores, up to 8)", 1, 256, resumable=True)
-    lens: int = setting(0, int, "1 reads notes on each move, and learns far sooner; 0 the observation", 0, 999)
+    threads: int | None = setting(
+        None, int, "CPU threads; unless given, as many as torch has now, up to 8", 1, 256, resumable=True
+    )
+    lens: int = setting(
+        0,
+        int,
+        "what the network reads: 0 is the raw observation; from 1, a set of features computed for each legal move, "
+        "which needs far fewer steps",
+        0,
+        999,
+    )
+    keep_every: int | None = setting(
+        None, int, "keep a policy as OUT/policies/STEP.safetensors every N steps", 1, 10**12, resumable=True, added=True
+    )
+    eval_every: int | None = setting(
+        None, int, "evaluate every N steps, in place of at every checkpoint", 1, 10**12, resumable=True, added=True
+    )
+    haste: float = setting(
+        0.0,
+        float,
+        "make ending sooner count, in training only: what a seat pays for each round, or each decision in a game "
+        "without rounds. The values stay chances of winning",
+        added=True,
+    )
+    overlap: bool = setting(
+        False,
+        bool,
+        "play the next rollout during each update, on half of the threads, with weights one update old",
+        resumable=True,
+        added=True,
+    )
 
     def __post_init__(self) -> None:
-        for spec in fields(self):
-            value = getattr(self, spec.name)
-            if value is not None or spec.default is not None:
-                object.__setattr__(self, spec.name, _checked(spec.name, value, spec.metadata))
-        if self.rollout % self.batch_size:
-            raise LudogymError(f"rollout ({self.rollout:,}) must be a multiple of batch_size ({self.batch_size:,})")
-        if not 1 <= len(self.hidden) <= 8:
-            raise LudogymError(f"hidden must list 1 to 8 widths, not {shown(self.hidden)}")
+        for name, value in checked_settings(vars(self)).items():
+            object.__setattr__(self, name, value)
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "TrainConfig":
-        names = [spec.name for spec in fields(cls)]
-        for name in values:
-            if name not in names:
-                hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(str(name)[:80], names, 1))
-                raise LudogymError(f"unknown setting {shown(name)}.{hint} The settings are {', '.join(names)}")
-        return cls(**values)
+        """Check settings by name.
+
+        Args:
+            values: Any of the settings. An unknown name is refused, with the nearest known one.
+
+        Returns:
+            Those settings, and the defaults for the rest.
+        """
+        return cls(**checked_settings(values))
 
     def to_dict(self) -> dict[str, Any]:
+        """Every setting by name, in plain JSON types."""
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
 
     def progress(self, steps: int, seconds: float) -> float:
-        """From 0 to 1: how near the run is to the first of its limits."""
+        """How near a run is to the first of its limits.
+
+        Args:
+            steps: The steps made so far.
+            seconds: The time spent so far.
+
+        Returns:
+            A share from 0 to 1.
+        """
         limit = self.steps or (math.inf if self.minutes else DEFAULT_STEPS)
         return min(max(steps / limit, seconds / 60 / self.minutes if self.minutes else 0.0), 1.0)
+
+
+SETTINGS = {spec.name: spec for spec in fields(TrainConfig)}
+TrainConfig.__doc__ = (TrainConfig.__doc__ or "").rstrip() + "".join(
+    f"\n        {name}: {spec.metadata['help'][0].upper()}{spec.metadata['help'][1:]}."
+    for name, spec in SETTINGS.items()
+)
+
+
+def checked_settings(values: Mapping[str, Any], also_known: Sequence[str] = ()) -> dict[str, Any]:
+    """Some settings, each in its own type. They are not held against the defaults, which others may yet replace."""
+    checked = {}
+    for name, value in values.items():
+        if name not in SETTINGS:
+            close = get_close_matches(str(name)[:80], [*SETTINGS, *also_known], 1)
+            hint = f" Did you mean '{close[0]}'?" if close else ""
+            message = f"unknown setting {shown(name)}.{hint} The settings are {', '.join(SETTINGS)}"
+            raise LudogymError(message, subject=name)
+        try:
+            unset = value is None and SETTINGS[name].default is None
+            checked[name] = None if unset else _checked(name, value, SETTINGS[name].metadata)
+        except LudogymError as error:
+            raise LudogymError(str(error), subject=name) from None
+    rollout, batch_size = checked.get("rollout", 0), checked.get("batch_size", 1)
+    if rollout % batch_size:
+        raise LudogymError(
+            f"rollout ({rollout:,}) must be a multiple of batch_size ({batch_size:,})", subject="rollout"
+        )
+    if "hidden" in checked and not 1 <= len(checked["hidden"]) <= 8:
+        raise LudogymError(f"hidden must list 1 to 8 widths, not {shown(checked['hidden'])}", subject="hidden")
+    return checked
+
+
+def passes(before: int, after: int, every: int | None) -> bool:
+    """Whether a count of steps has reached the next multiple of `every`."""
+    return every is not None and after // every > before // every
 
 
 def _checked(name: str, value: Any, about: Mapping[str, Any]) -> Any:

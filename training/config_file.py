@@ -3,20 +3,20 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ludogym.envs._io.documents import check_depth
 from ludogym.envs._io.text_files import read_text, shown_path
-from ludogym.envs.errors import LudogymError, printable, shown
-from ludogym.training.config import TrainConfig
+from ludogym.envs.errors import LudogymError, one_of, printable, shown
+from ludogym.training.config import RECIPES, SETTINGS, checked_settings
 
 VERSION = 1
 MAX_BYTES = 100_000
 MAX_DOTS = 200  # On one line. The parser's time and memory grow with the square of a dotted key's length.
 
-_CHOICES = {spec.name for spec in fields(TrainConfig) if "choices" in spec.metadata}
+_OTHER_KEYS = ("version", "recipe")
+_CHOICES = {"recipe", *(name for name, spec in SETTINGS.items() if "choices" in spec.metadata)}
 _SLIPS = {
     r"[\u201c\u201d\u2018\u2019]": 'write straight quotes (") for the curly ones',
     r"[^\S \t]": "it holds a no-break or other odd space; type a plain one",
@@ -29,7 +29,7 @@ _SLIPS = {
 
 
 def read_config(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A TOML file's settings, and the game options of its [game] table. A deck's path counts from the file."""
+    """A TOML file's settings, and the game options of its [game] section. A deck's path counts from the file."""
     try:
         lines = read_text(path, MAX_BYTES).split("\n")
         settings = _plain_keys(_parse(lines))
@@ -52,15 +52,15 @@ def _parse(lines: list[str]) -> dict[str, Any]:
         if line.count(".") > MAX_DOTS and not line.lstrip().startswith("#"):
             raise LudogymError(f"line {number} has more than {MAX_DOTS} dots")
     try:
-        table = tomllib.loads("\n".join(lines) + "\n")
+        document = tomllib.loads("\n".join(lines) + "\n")
     except RecursionError:
         raise LudogymError("it is nested too deeply") from None
     except ValueError as error:
         raise LudogymError(_syntax_fault(printable(str(error))[-300:], lines)) from None
-    check_depth(table)
-    if any(abs(number) >= 1 << 64 for number in _whole_numbers(table)):
+    check_depth(document)
+    if any(abs(number) >= 1 << 64 for number in _whole_numbers(document)):
         raise LudogymError("it holds a whole number of more than 64 bits")
-    return table
+    return document
 
 
 def _syntax_fault(fault: str, lines: list[str]) -> str:
@@ -87,23 +87,23 @@ def _plain_key(key: str) -> str:
     return "num_players" if key == "players" else key
 
 
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+def _plain_keys(section: dict[str, Any]) -> dict[str, Any]:
     spellings: dict[str, str] = {}
-    for key in table:
+    for key in section:
         if (first := spellings.setdefault(_plain_key(key), key)) != key:
             raise LudogymError(f"one setting is given twice, as {shown(first)} and {shown(key)}")
-    return {name: table[key] for name, key in spellings.items()}
+    return {name: section[key] for name, key in spellings.items()}
 
 
 def _check_settings(settings: dict[str, Any], lines: list[str]) -> None:
-    """A message starts with the setting at fault, which gives the line."""
     try:
         if type(found := settings.get("version", VERSION)) is not int or not 1 <= found <= VERSION:
-            raise LudogymError(f"version {shown(found)} is unknown; this release reads up to version = {VERSION}")
-        TrainConfig.from_dict({name: value for name, value in settings.items() if name != "version"})
+            known = f"this release reads up to version = {VERSION}"
+            raise LudogymError(f"version {shown(found)} is unknown; {known}", subject="version")
+        one_of("recipe", settings.get("recipe", RECIPES[0]), RECIPES)
+        checked_settings({name: value for name, value in settings.items() if name not in _OTHER_KEYS}, _OTHER_KEYS)
     except LudogymError as error:
-        named = re.match(r"(unknown setting '|each of )?(\w*)", str(error))
         keys = [_plain_key(line.partition("=")[0]) for line in lines]
-        place = f"line {keys.index(named[2]) + 1}: " if named and named[2] and named[2] in keys else ""
-        hint = ". Game options go under [game]" if str(error).startswith("unknown") else ""
+        place = f"line {keys.index(error.subject) + 1}: " if error.subject and error.subject in keys else ""
+        hint = "" if error.subject in (*SETTINGS, *_OTHER_KEYS) else ". Game options go under [game]"
         raise LudogymError(f"{place}{error}{hint}") from None

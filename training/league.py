@@ -1,16 +1,14 @@
 """Who the learner plays: itself, past snapshots and fixed bots, most often those that it beats least."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
-from ludogym.envs.errors import PolicyError, printable
-from ludogym.envs.players import choose
-from ludogym.policies.base import BuiltInPolicy
+from ludogym.envs.players import choose_legal
 
 SELF = -1
 MEMORY = 4000  # Games over which a member's score is averaged.
@@ -22,6 +20,7 @@ class Member:
     name: str
     policy: Any
     score: float = 0.0  # The learner's recent mean reward against copies of it: 0 is level.
+    weights: dict[str, Array] = field(default_factory=dict, kw_only=True)  # A snapshot's, for checkpoints.
 
 
 class League:
@@ -35,7 +34,8 @@ class League:
         self.rivals, self.seats = np.full(batch.size, SELF), np.zeros(batch.size, np.int64)
 
     def chances(self) -> Array:
-        odds = np.exp(-SHARPNESS * np.array([member.score for member in self.members]))
+        scores = np.array([member.score for member in self.members])
+        odds = np.exp(SHARPNESS * (scores.min() - scores))  # A game's own payoffs may be large.
         return odds / odds.sum()
 
     def seat(self, rows: Array) -> None:
@@ -50,26 +50,8 @@ class League:
         owners = np.where(players == self.seats, SELF, self.rivals)
         for index, member in enumerate(self.members):
             if len(rows := np.flatnonzero(owners == index)):
-                actions[rows] = self._ask(member, rows)
+                actions[rows] = choose_legal(member.policy, self.batch, rows, member.name)
         return np.flatnonzero(owners == SELF)
-
-    def _ask(self, member: Member, rows: Array) -> Array:
-        """A user's bot is checked here: the environment would take its illegal move for a forfeit, and say nothing."""
-        try:
-            actions = choose(member.policy, self.batch, rows, member.name)
-        except SystemExit:
-            raise PolicyError(f"bot '{printable(member.name)}' tried to end the program") from None
-        if not isinstance(member.policy, BuiltInPolicy):
-            masks = self.batch.masks()[rows]
-            legal = (masks & (actions[:, None] == np.arange(masks.shape[1]))).any(1)
-            for place in np.flatnonzero(~legal)[:1]:
-                game = self.batch.game(rows[place])
-                raise PolicyError(
-                    f"bot '{printable(member.name)}' broke the rules: {game.refusal(int(actions[place]))}\n"
-                    f"The position (seat {game.current_player}, game seed {game.seed}):\n"
-                    f"{game.text(game.current_player)}"
-                )
-        return actions
 
     def record(self, rows: Array, rewards: Array) -> None:
         results, rivals = rewards[np.arange(len(rows)), self.seats[rows]], self.rivals[rows]

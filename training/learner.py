@@ -3,29 +3,31 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import torch
 
-from ludogym.envs._engine.threads import default_threads
 from ludogym.envs.adapters.vector import CardGameVectorEnv
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import spread_seeds
-from ludogym.envs.errors import LudogymError
-from ludogym.policies.files import layer_tensors
-from ludogym.policies.network import NetworkPolicy
+from ludogym.envs.errors import LudogymError, shown
+from ludogym.envs.players import prepare
+from ludogym.training._device import MAX_THREADS as MAX_THREADS, choose_threads, seeded, torch_threads
 from ludogym.training._hooks import Hooks
-from ludogym.training._networks.model import Network, Trainable, to_array
+from ludogym.training._networks.model import SAMPLED_MOVES, Network, Trainable, to_array
 from ludogym.training._networks.move_network import MoveNetwork
+from ludogym.training._networks.own import OwnNetwork
 from ludogym.training.checkpoint import Checkpoint
+from ludogym.training.config import passes
 from ludogym.training.league import League, Member
+from ludogym.training.plan import bot_label
 from ludogym.training.ppo import SelfPlayPPO
 from ludogym.training.vec_env import SB3VecEnv
 
 TRAINING_STREAM = 0x7EA1  # Keeps these deals apart from those of a match with the same seed.
-MAX_THREADS = 8
 ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
 METRICS = (
     "approx_kl",
@@ -50,39 +52,33 @@ class Learner:
         *,
         hooks: Hooks | None = None,
     ) -> None:
-        self.hooks = hooks or Hooks()
         self.plan, self.config, self.rank, self.workers = start.plan, start.plan.config, rank, workers
         self.steps, self.seconds, self.updates = start.steps, start.seconds, start.updates
-        self.ancestry = start.training[:-1] if start.steps else start.training
+        self.hooks, self.ancestry = hooks or Hooks(), start.training[:-1] if start.steps else start.training
         self.timings = {"time/games": 0.0, "time/gradients": 0.0}
-        config, tables = self.config, self.plan.tables
-        torch.set_num_threads(config.threads or min(default_threads(), MAX_THREADS))
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(config.seed)
-            self.network: Trainable = (
-                MoveNetwork(tables, config.hidden, lens)
-                if (lens := self.plan.lens)
-                else Network(tables, config.hidden, config.share_weights)
-            )
+        self.plan.check_given(network=self.hooks.network, reward=self.hooks.reward)
+        config, self.teacher = self.config, self.hooks.teacher
+        if self.teacher is None and self.steps < config.imitation_steps:
+            self.teacher = self.plan.load_teacher()
+        self.threads = choose_threads(config.threads)
+        self._torch_threads = max(self.threads // 2, 1) if config.overlap else self.threads
 
         # The step count is part of the seed, so a resumed run does not replay the games that it began with.
-        deals, draws = spread_seeds(config.seed, 2, TRAINING_STREAM, start.steps, rank).tolist()
+        deals, draws, self._noise = spread_seeds(config.seed, 3, TRAINING_STREAM, start.steps, rank).tolist()
         random = np.random.default_rng(draws)
-        env = SB3VecEnv(CardGameVectorEnv(tables, config.num_envs, autoreset_mode="SameStep", num_threads=1))
+        env = SB3VecEnv(CardGameVectorEnv(self.plan.tables, config.num_envs, autoreset_mode="SameStep", num_threads=1))
         env.seed(deals)
-        fixed = [Member(*pair) for pair in zip(self.plan.opponents, opponents, strict=True)]
+        prepare(env.native.batch, [*opponents, self.teacher])
+        fixed = [Member(bot_label(text), bot) for text, bot in zip(self.plan.opponents, opponents, strict=True)]
         self.league = League(env.native.batch, fixed, config.self_play, config.snapshots, random)
-        for index, saved in enumerate(start.pool):
-            if index >= len(fixed):
-                self.league.members.append(Member(saved["name"], start.policy(f"snapshot.{index}")))
-            self.league.members[index].score = saved["score"]
-        self.teacher = self.plan.load_teacher()
-        self.ppo = SelfPlayPPO(config, env, self.network, self.league, random)
+        with torch_threads(self._torch_threads), seeded(config.seed):
+            self.network = self._make_network()
+            self.ppo = SelfPlayPPO(config, env, self.network, self.league, random, reward=self.hooks.reward)
         if start.steps:
-            self._restore(start.tensors)
+            self._restore(start)
         elif start.tensors:
-            self.network.start_from(start.policy().layers)
-        self.average = start.policy().layers if start.tensors else self.network.export()
+            self.network.take_weights(start.weights())
+        self.average = start.weights() if start.tensors else self.network.weights()
 
     @property
     def progress(self) -> float:
@@ -90,30 +86,22 @@ class Learner:
 
     def update(self) -> None:
         """Collect one rollout, and learn from it."""
-        config, began = self.config, time.perf_counter()
-        self.ppo.logger.name_to_value.clear()
-        self.ppo.set_progress(self.progress)
-        imitating = self.steps < config.imitation_steps
-        self.ppo.collect(self.teacher if imitating else None)
-        collected = time.perf_counter()
-        (self.ppo.imitate if imitating else self.ppo.train)()
-        layers, before = self.network.export(), self.steps
-        if not all(np.isfinite(weight).all() for weight, _ in layers):
+        config, before = self.config, self.steps
+        with torch_threads(self._torch_threads), seeded(self._noise ^ self.updates, self.ppo.device.type):
+            self._collect_and_learn(before + config.rollout * self.workers)
+        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
             raise LudogymError("training diverged; the last checkpoint is kept. Try a lower learning_rate")
         self.steps += config.rollout * self.workers
         self.updates += 1
         rate = np.float32(max(1 / config.averaging, 3 / (self.updates + 2)))  # Young runs forget their start quickly.
-        self.average = [
-            (weight + rate * (new[0] - weight), bias + rate * (new[1] - bias))
-            for (weight, bias), new in zip(self.average, layers, strict=True)
-        ]
+        self.average = {name: _towards(self.average[name], new, rate) for name, new in self.network.weights().items()}
         self.pool_scores()
-        if self.steps // config.snapshot_steps > before // config.snapshot_steps:
-            name = f"step {self.steps}"
-            snapshot = NetworkPolicy(name, self.plan.setup, self.average, lens=self.plan.lens)
-            self.league.add_snapshot(Member(name, snapshot))
-        self.timings["time/games"] += collected - began
-        self.timings["time/gradients"] += time.perf_counter() - collected
+        if passes(before, self.steps, config.snapshot_steps):
+            self.league.add_snapshot(self._snapshot(f"step {self.steps}", self.average))
+
+    def close(self) -> None:
+        """Tell the bots with memory that the games in play will not go on."""
+        self.ppo.close()
 
     def agree(self, seconds: float, stop: bool) -> tuple[float, bool]:
         """The first worker's time, and its wish to stop: the schedule and the end must be the same for all."""
@@ -133,34 +121,95 @@ class Learner:
         return {name: float(value) for name, value in values.items() if math.isfinite(value)}
 
     def checkpoint(self) -> Checkpoint:
-        tensors = {f"network.{name}": to_array(tensor) for name, tensor in self.network.state_dict().items()}
+        tensors = _prefixed("average", self.average)
+        for prefix, module in self._modules().items():
+            tensors |= _prefixed(prefix, {name: to_array(tensor) for name, tensor in module.state_dict().items()})
         for name, parameter in self.network.named_parameters():
-            state = self.ppo.policy.optimizer.state[parameter]
-            tensors |= {f"adam.{name}.{part}": to_array(state[part]) for part in ADAM_PARTS}
-        tensors |= layer_tensors(self.average, "average")
-        for index in range(self.league.num_fixed, len(self.league.members)):
-            tensors |= layer_tensors(self.league.members[index].policy.layers, f"snapshot.{index}")
+            if state := self.ppo.policy.optimizer.state.get(parameter):  # A frozen or unused one has none.
+                tensors |= {f"adam.{name}.{part}": to_array(state[part]) for part in ADAM_PARTS}
+        for index, member in enumerate(self.league.members):
+            tensors |= _prefixed(f"snapshot.{index}", member.weights)
         entry = self.plan.describe(
             self.steps,
             workers=self.workers,
-            threads=torch.get_num_threads(),
+            threads=self.threads,
             precision=str(self.network.compute_dtype).removeprefix("torch."),
             versions={name: version(name) for name in ("ludogym", "torch", "sb3-contrib", "numpy")},
         )
         pool = [{"name": member.name, "score": member.score} for member in self.league.members]
         return Checkpoint(self.plan, self.steps, self.seconds, self.updates, pool, [*self.ancestry, entry], [], tensors)
 
-    def _restore(self, tensors: dict[str, Array]) -> None:
+    def _make_network(self) -> Trainable:
+        plan, moves = self.plan, 1 if self.steps else SAMPLED_MOVES  # A checkpoint holds the inputs' mean and spread.
+        if self.hooks.network:
+            return OwnNetwork(self.hooks.network, plan.setup)
+        if lens := plan.lens:
+            return MoveNetwork(plan.tables, plan.config.hidden, lens, sampled_moves=moves)
+        return Network(plan.tables, plan.config.hidden, plan.config.share_weights, sampled_moves=moves)
+
+    def _collect_and_learn(self, next_steps: int) -> None:
+        ppo, config, began = self.ppo, self.config, time.perf_counter()
+        teacher, next_teacher = (
+            self.teacher if steps < config.imitation_steps else None for steps in (self.steps, next_steps)
+        )
+        ppo.logger.name_to_value.clear()
+        ppo.set_progress(self.progress)
+        learning = 0.0
+
+        def learn() -> None:
+            nonlocal learning
+            started = time.perf_counter()
+            (ppo.train if teacher is None else ppo.imitate)()
+            learning = time.perf_counter() - started
+
+        if not config.overlap or not ppo.buffer.count:
+            ppo.collect(teacher)
+        if config.overlap:
+            ppo.learn_and_collect(learn, next_teacher, self.threads > 1)
+        else:
+            learn()
+        self.timings["time/games"] += time.perf_counter() - began - learning
+        self.timings["time/gradients"] += learning
+
+    def _snapshot(self, name: str, weights: dict[str, Array]) -> Member:
+        holder = Checkpoint(self.plan, tensors=_prefixed("average", weights), network=self.hooks.network)
+        return Member(name, holder.policy(name=name), weights=weights)
+
+    def _modules(self) -> dict[str, Any]:
+        return {"network": self.network, **({"haste": self.ppo.haste} if self.ppo.haste else {})}
+
+    def _restore(self, start: Checkpoint) -> None:
+        tensors, is_own = start.tensors, bool(self.hooks.network)
+
         def saved(name: str, shape: Any) -> Any:
             if name not in tensors or tensors[name].shape != tuple(shape):
-                raise LudogymError(f"the checkpoint needs a tensor '{name}' of shape {tuple(shape)}")
+                hint = ": network must make the module that the run began with" if is_own else ""
+                raise LudogymError(f"the checkpoint needs a tensor {shown(name)} of shape {tuple(shape)}{hint}")
             return torch.tensor(tensors[name], device=self.ppo.device)
 
-        network = self.network
-        network.load_state_dict(
-            {name: saved(f"network.{name}", now.shape) for name, now in network.state_dict().items()}
-        )
-        for name, parameter in network.named_parameters():
-            self.ppo.policy.optimizer.state[parameter] = {
-                part: saved(f"adam.{name}.{part}", () if part == "step" else parameter.shape) for part in ADAM_PARTS
-            }
+        for prefix, module in self._modules().items():
+            module.load_state_dict(
+                {key: saved(f"{prefix}.{key}", now.shape) for key, now in module.state_dict().items()}
+            )
+        for name, parameter in self.network.named_parameters():
+            if not is_own or f"adam.{name}.step" in tensors:
+                self.ppo.policy.optimizer.state[parameter] = {
+                    part: saved(f"adam.{name}.{part}", () if part == "step" else parameter.shape) for part in ADAM_PARTS
+                }
+        self._snapshot("average", start.weights())  # To refuse weights that do not fit.
+        for index, member in enumerate(start.pool):
+            if index >= self.league.num_fixed:
+                policy = replace(start, network=self.hooks.network).policy(f"snapshot.{index}", member["name"])
+                self.league.members.append(Member(member["name"], policy, weights=start.weights(f"snapshot.{index}")))
+            self.league.members[index].score = member["score"]
+
+
+def _prefixed(prefix: str, weights: dict[str, Array]) -> dict[str, Array]:
+    return {f"{prefix}.{name}": weight for name, weight in weights.items()}
+
+
+def _towards(average: Array, new: Array, rate: np.float32) -> Array:
+    """Counters, flags and an attention mask's infinities have no average."""
+    if new.dtype.kind != "f" or not np.isfinite(new).all():
+        return new
+    return np.asarray(average + rate * (new - average), new.dtype)

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ludogym.training.checkpoint import Checkpoint
+from ludogym.training.config import passes
 
 if TYPE_CHECKING:
     from ludogym.training.learner import Learner
@@ -13,6 +15,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Report:
+    """What `train`'s callback gets after each update.
+
+    Attributes:
+        steps: The learner's decisions so far.
+        progress: How near the run is to its end, from 0 to 1.
+        checkpoint: The run's state if this update was saved, else None. Its `policy()` is a bot.
+        metrics: The metrics by name, such as "train/value_loss". "eval/BOT" is there if this update was evaluated.
+        last: Whether the run ends here.
+        due: Whether `keep_every` or `eval_every` asked for this checkpoint.
+    """
+
     steps: int
     progress: float
     checkpoint: Checkpoint | None = None
@@ -29,16 +42,27 @@ def learn(learner: "Learner", report: Callable[[Report], None], stop_asked: Call
 
     Of several workers, the first keeps the time, hears of a stop and reports.
     """
-    saved, leads = time.perf_counter(), learner.rank == 0
+    saved, leads, config = time.perf_counter(), learner.rank == 0, learner.config
     began = saved - learner.seconds
-    while True:
-        learner.update()
-        learner.seconds, stop = learner.agree(time.perf_counter() - began, leads and stop_asked())
-        last = learner.progress >= 1 or stop
-        if leads and (last or time.perf_counter() - saved >= learner.config.checkpoint_seconds):
-            report(Report(learner.steps, learner.progress, learner.checkpoint(), learner.metrics(), last))
+
+    def send(last: bool, due: bool) -> None:
+        nonlocal saved
+        saving = last or due or time.perf_counter() - saved >= config.checkpoint_seconds
+        checkpoint = learner.checkpoint() if saving else None
+        report(Report(learner.steps, learner.progress, checkpoint, learner.metrics(), last, due))
+        if saving:
             saved = time.perf_counter()  # After the report: a slow evaluation would otherwise follow every update.
-        elif leads:
-            report(Report(learner.steps, learner.progress))
-        if last:
-            return
+
+    with closing(learner):
+        last = False
+        while not last:
+            before = learner.steps
+            learner.update()
+            learner.seconds, stop = learner.agree(time.perf_counter() - began, leads and stop_asked())
+            last = learner.progress >= 1 or stop
+            if leads:
+                send(last, any(passes(before, learner.steps, each) for each in (config.keep_every, config.eval_every)))
+            if learner.hooks.lockstep and not last:
+                _, last = learner.agree(learner.seconds, leads and stop_asked())
+                if last and leads:
+                    send(last, False)

@@ -1,18 +1,22 @@
 """What a run is to do: the game, its tables and the settings. It loads no torch, so bad input is refused quickly."""
 
+import re
 import shlex
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.setup import Setup, game_spec, load_setup, make_setup
+from ludogym.policies._forms import labelled
 from ludogym.policies.lens import Lens
 from ludogym.policies.loading import SUFFIX, imports_code, load_policies
 from ludogym.policies.network import NetworkPolicy
 from ludogym.policies.scripted import find_lens, scripted_bots
 from ludogym.training.config import TrainConfig
+
+ORIGINS = ("recipe", "network", "reward")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Plan:
     game: str
     options: dict[str, Any]  # Those that the user fixed, in plain JSON types. The rest vary from table to table.
     config: TrainConfig
+    _: KW_ONLY
+    recipe: str | None = None  # Where the settings came from.
+    network: str | None = None  # The names of the user's functions. They are never imported.
+    reward: str | None = None
 
     @classmethod
     def make(cls, game: str, options: dict[str, Any], config: TrainConfig) -> "Plan":
@@ -59,12 +67,29 @@ class Plan:
     def opponents(self) -> tuple[str, ...]:
         return self.config.opponents or self.scripted
 
+    @property
+    def origins(self) -> dict[str, str]:
+        """Those of `ORIGINS` that the run has."""
+        return {name: value for name in ORIGINS if (value := getattr(self, name))}
+
+    def check_given(self, **functions: Any) -> None:
+        """Refuse to go on without a function of the user's that the run began with, or with one that it did not."""
+        for name, function in functions.items():
+            if (was := getattr(self, name)) and function is None:
+                cure = f"resume it from Python, and give {name}= again"
+                raise LudogymError(f"that run has a {name} of your own, {shown(was)}: {cure}", subject=name)
+            if function is not None and not was:
+                raise LudogymError(f"that run began without {name}=, which cannot change", subject=name)
+
     def load_teacher(self) -> Any:
-        """Each worker loads it by name, and so does a resumed run: it can be neither a file nor a module."""
-        name = self.config.teacher
-        if imports_code(name) or name.lower().endswith(SUFFIX):
-            raise LudogymError(f"teacher must be a built-in bot, not {shown(name)}; to start from a file, use init")
-        return load_policies([name], self.setup)[0] if self.config.imitation_steps else None
+        """The teacher, if its stored name is enough to load it."""
+        if not self.config.imitation_steps:
+            return None
+        if is_users_code(name := self.config.teacher):
+            raise LudogymError(
+                f"that run's teacher is code of your own; to allow it, repeat its --teacher: {shown(name)}"
+            )
+        return load_policies([name], self.setup)[0]
 
     def load_initial(self) -> NetworkPolicy | None:
         if self.config.init is None:
@@ -78,7 +103,8 @@ class Plan:
         """An entry for a policy's training history. Files are named without their folders, which are private."""
         settings = self.config.to_dict()
         settings["init"] = settings["init"] and Path(settings["init"]).name
-        settings["opponents"] = [Path(name).name for name in settings["opponents"]]
+        settings["opponents"] = [_without_folders(name) for name in settings["opponents"]]
+        settings["teacher"] = _without_folders(settings["teacher"])
         words = ["ludogym", "train", self.game]
         for name, value in self.options.items():
             words += _flag("players" if name == "num_players" else name, "DECK.csv" if name == "deck" else value)
@@ -87,8 +113,31 @@ class Plan:
                 words += _flag(spec.name, settings[spec.name])
         if workers > 1:
             words += ["--ray", "local", "--workers", str(workers)]
-        entry = {"command": shlex.join(words), "seed": self.config.seed, "steps": steps}
+        entry = {"command": shlex.join(words), "seed": self.config.seed, "steps": steps, **self.origins}
         return {**entry, "options": self.options, "settings": settings, "workers": workers, **more}
+
+
+def object_text(name: str) -> str:
+    """What stands in the settings for a bot that was given as an object."""
+    return f"<{name}>"
+
+
+def bot_label(text: str) -> str:
+    """What metrics and results call a bot of the settings."""
+    return text[1:-1] if _is_object(text) else labelled(text).label or text
+
+
+def is_users_code(text: str) -> bool:
+    """Whether a resumed run must be given this bot again: a stored file alone never imports or unpickles."""
+    return _is_object(text) or imports_code(text)
+
+
+def _is_object(text: str) -> bool:
+    return text.startswith("<") and text.endswith(">")
+
+
+def _without_folders(text: str) -> str:
+    return re.sub(r"(\b[A-Za-z]:)?[^=:<]*[/\\]", "", text)
 
 
 def _flag(name: str, value: Any) -> list[str]:

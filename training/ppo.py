@@ -1,5 +1,7 @@
 """MaskablePPO for turn-taking seats. The update is sb3-contrib's own; only the collecting of rollouts differs."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,19 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
 from ludogym.envs.authoring.record import Array
-from ludogym.envs.errors import LudogymError
-from ludogym.envs.players import choose
+from ludogym.envs.players import choose_legal, close_games
+from ludogym.training._device import choose_device
+from ludogym.training._feature_buffer import FeatureBuffer
+from ludogym.training._haste import Haste
+from ludogym.training._hooks import Reward
 from ludogym.training._networks.model import PADDING, TablePolicy, Trainable, masked_softmax
+from ludogym.training._networks.move_network import MoveNetwork
+from ludogym.training._networks.own import OwnNetwork
+from ludogym.training._shaping import Shaping
 from ludogym.training.buffer import SeatBuffer
 from ludogym.training.config import TrainConfig
 from ludogym.training.league import League
+from ludogym.training.plan import bot_label
 from ludogym.training.vec_env import SB3VecEnv
 
 
@@ -26,14 +35,39 @@ def choose_dtype(precision: str, device: Any) -> Any:
     return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.float32
 
 
+class _Tables:
+    """The environment's games, stepped with no observations or infos: only the learner's rows need looking at."""
+
+    def __init__(self, env: SB3VecEnv) -> None:
+        env.reset()
+        self.native, self.batch = env.native, env.native.batch
+
+    def step_async(self, actions: Array) -> None:
+        self.batch.play(actions, forfeit=self.native.on_illegal != "raise")
+
+    def step_wait(self) -> Array:
+        """The games that have ended. They are left for the caller to deal again."""
+        return np.flatnonzero(self.batch.over())
+
+
 class SelfPlayPPO(MaskablePPO):
-    """Every game moves by one decision at a time, and each decision of a learning seat is a step."""
+    """Every game moves by one decision at a time, and each decision of a learning seat is a step.
+
+    `buffer` is filled and `rollout_buffer` is learned from. They are one, unless playing and learning overlap.
+    """
 
     policy: TablePolicy
 
-    def __init__(self, config: TrainConfig, env: SB3VecEnv, network: Trainable, league: League, random: Any) -> None:
-        if config.device == "cuda" and not torch.cuda.is_available():
-            raise LudogymError("device is 'cuda', but this torch finds no GPU")
+    def __init__(
+        self,
+        config: TrainConfig,
+        env: SB3VecEnv,
+        network: Trainable,
+        league: League,
+        random: Any,
+        *,
+        reward: Reward | None = None,
+    ) -> None:
         super().__init__(
             TablePolicy,
             env,
@@ -43,24 +77,36 @@ class SelfPlayPPO(MaskablePPO):
             gamma=1.0,
             gae_lambda=config.gae_lambda,
             vf_coef=config.value_weight,
-            device=config.device,
+            device=choose_device(config.device),
             _init_setup_model=False,
         )
-        self.tables, self.league, self.random, self.config = env, league, random, config
-        network.compute_dtype = choose_dtype(config.precision, self.device)
+        self.tables, self.league, self.random, self.config = _Tables(env), league, random, config
+        if config.precision != "auto" or not isinstance(network, OwnNetwork):
+            network.compute_dtype = choose_dtype(config.precision, self.device)
         self.policy_kwargs = {"network": network.to(self.device)}
         self._setup_model()
         self.set_logger(Logger(None, []))
-        self._seen = env.reset()
-        league.seat(np.arange(env.num_envs))
+        batch = self.tables.batch
+        self.shaping = Shaping(reward, batch) if reward else None
+        self.haste = Haste(config.haste, batch.setup, self.buffer) if config.haste else None
+        self._player, self._halted = ThreadPoolExecutor(1, "ludogym-rollout"), False
+        league.seat(batch.all_rows)
 
     def _setup_model(self) -> None:
-        config, setup = self.config, self.tables.native.setup
+        config = self.config
         self.clip_range, self.lr_schedule = FloatSchedule(config.clip_range), FloatSchedule(config.learning_rate)
         self.policy = TablePolicy(self.observation_space, self.action_space, self.lr_schedule, **self.policy_kwargs)
-        shape, dtype = (setup.layout.size, setup.num_actions), self.policy.network.compute_dtype
-        self.buffer = SeatBuffer(config.rollout, self.n_envs, shape, dtype, self.device, self.random)
+        # Two threads that shared a generator would draw from it in no fixed order.
+        random = self.random.spawn(1)[0] if config.overlap else self.random
+        self.buffer = self._learned = self._new_buffer(random)
+        self._spare = self._new_buffer(random) if config.overlap else self.buffer
         self.rollout_buffer = self.buffer  # type: ignore[assignment]
+
+    def _new_buffer(self, random: Any) -> SeatBuffer:
+        network, setup, size = self.policy.network, self.tables.batch.setup, (self.config.rollout, self.n_envs)
+        if isinstance(network, MoveNetwork):
+            return FeatureBuffer(*size, network.lens, setup.num_actions, network.compute_dtype, self.device, random)
+        return SeatBuffer(*size, (setup.layout.size, setup.num_actions), network.compute_dtype, self.device, random)
 
     def set_progress(self, progress: float) -> None:
         config = self.config
@@ -69,29 +115,37 @@ class SelfPlayPPO(MaskablePPO):
         )
         self.ent_coef = config.entropy + progress * (config.final_entropy - config.entropy)
 
-    @torch.no_grad()
     def collect(self, teacher: Any = None) -> None:
         """Fill the buffer. A teacher makes the learner's moves in its place."""
-        tables, league, layers = self.tables, self.league, self.policy.network.ready()
-        self.buffer.reset()
-        while not self.buffer.full:
-            actions = np.empty(self.n_envs, np.int64)
-            if len(rows := league.play(tables.players, actions)):
-                actions[rows] = self._decide(rows, layers, teacher)
-            tables.step_async(actions)
-            self._seen, _, ended, infos = tables.step_wait()
-            if len(rows := np.flatnonzero(ended)):
-                rewards = np.array([infos[row]["rewards"] for row in rows])
-                self.buffer.end_games(rows, rewards)
-                league.record(rows, rewards)
-                league.seat(rows)
-        self.buffer.close(self.gae_lambda)
+        self._play(self.policy.network.frozen(), teacher)
+
+    def learn_and_collect(self, learn: Callable[[], None], teacher: Any, at_once: bool) -> None:
+        """Learn from the full buffer, and fill the other by the weights as they were. `at_once` changes no result."""
+        layers = self.policy.network.frozen()
+        self._learned, self.buffer, self._spare = self.buffer, self._spare, self.buffer
+        self.rollout_buffer = self._learned  # type: ignore[assignment]
+        if not at_once:
+            self._play(layers, teacher)
+            return learn()
+        playing = self._player.submit(self._play, layers, teacher)
+        try:
+            learn()
+            playing.result()
+        finally:  # After a fault or a second Ctrl-C, no bot may go on playing.
+            self._halted = True
+            wait([playing])
+            self._halted = False
+
+    def close(self) -> None:
+        """Abandon the games in play."""
+        self._player.shutdown()
+        close_games(self.tables.batch)
 
     def imitate(self) -> None:
         """In place of PPO's update: make the buffer's moves likelier, and learn their values."""
         optimizer = self.policy.optimizer
         self._update_learning_rate(optimizer)
-        for batch in self.buffer.get(self.config.batch_size):
+        for batch in self._learned.get(self.config.batch_size):
             values, logs, _ = self.policy.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
             imitation_loss, value_loss = -logs.mean(), (values - batch.returns).square().mean()
             optimizer.zero_grad()
@@ -101,24 +155,51 @@ class SelfPlayPPO(MaskablePPO):
         self.logger.record("train/imitation_loss", imitation_loss.item())
         self.logger.record("train/value_loss", value_loss.item())
 
-    def _decide(self, rows: Array, layers: Any, teacher: Any) -> Array:
-        network, count = self.policy.network, len(rows)
-        padded = np.concatenate([rows, np.zeros(-count % PADDING, np.int64)])
-        observations = torch.from_numpy(self._seen).to(self.device, network.compute_dtype)
-        observations = observations.index_select(0, torch.as_tensor(padded, device=self.device))
-        masks = torch.as_tensor(self.tables.action_masks()[padded], device=self.device)
-        logits, values, masks = (part[:count] for part in (*network(observations, layers, masks), masks))
+    @torch.no_grad()
+    def _play(self, layers: Any, teacher: Any) -> None:
+        batch, league, buffer = self.tables.batch, self.league, self.buffer
+        buffer.reset(after=self._learned)
+        while not buffer.full:
+            if self._halted:
+                return
+            actions, players = np.empty(batch.size, np.int64), batch.players()
+            if len(rows := league.play(players, actions)):
+                actions[rows] = self._decide(rows, players[rows], layers, teacher)
+            self.tables.step_async(actions)
+            if len(rows := self.tables.step_wait()):
+                if self.shaping:
+                    self.shaping.before_ends(buffer, rows)
+                rewards = batch.score(rows)[1]
+                buffer.end_games(rows, rewards)
+                league.record(rows, rewards)
+                close_games(batch, rows)
+                batch.deal(None, rows)
+                league.seat(rows)
+        buffer.close(self.gae_lambda)
+        if self.haste:
+            self.haste.charge(buffer, self.random)
+
+    def _decide(self, rows: Array, seats: Array, layers: Any, teacher: Any) -> Array:
+        network, batch, buffer, count = self.policy.network, self.tables.batch, self.buffer, len(rows)
+        seen, legal, _ = batch.look(np.concatenate([rows, np.full(-count % PADDING, rows[0])]))
+        inputs, masks = network.read(seen, legal, self.device), torch.as_tensor(legal, device=self.device)
+        logits, values, masks = (part[:count] for part in (*network(inputs, layers, masks), masks))
         probabilities, logs = masked_softmax(logits, masks)
         if values.ndim > 1:
             values = (probabilities * values).sum(1)
         totals = probabilities.cumsum(1)
         draws = torch.as_tensor(1 - self.random.random((count, 1), np.float32), device=self.device)
-        chosen = torch.searchsorted(totals, draws * totals[:, -1:])
+        chosen = torch.searchsorted(totals, draws * totals[:, -1:]).clamp_(max=masks.shape[1] - 1)
         # A parallel cumsum may round a masked action's total above its neighbour's.
         if not masks.gather(1, chosen).all():
             chosen = torch.where(masks.gather(1, chosen), chosen, logs.argmax(1, keepdim=True))
         if teacher is not None:
-            chosen = torch.as_tensor(choose(teacher, self.tables.native.batch, rows), device=self.device)[:, None]
+            taught = choose_legal(teacher, batch, rows, bot_label(self.config.teacher))
+            chosen = torch.as_tensor(taught.astype(np.int64), device=self.device)[:, None]
         actions, logs, values = (part.cpu().numpy() for part in (chosen[:, 0], logs.gather(1, chosen)[:, 0], values))
-        self.buffer.add(rows, self.tables.players[rows], observations[:count], masks, actions, logs, values)
+        if self.shaping:
+            self.shaping.before_decisions(buffer, rows, seats, seen[:count])
+        if self.haste:
+            buffer.rounds[buffer.count : buffer.count + count] = self.haste.rounds(batch, rows)
+        buffer.add(rows, seats, inputs[:count] if torch.is_tensor(inputs) else inputs, masks, actions, logs, values)
         return actions

@@ -14,6 +14,7 @@ from ludogym.envs.authoring.contract import Likeness
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.setup import Setup
+from ludogym.policies.files import layer_tensors
 from ludogym.policies.layers import Layers
 from ludogym.policies.scripted import ScriptedPolicy
 from ludogym.training._networks.tying import TiedLinear, hidden_places
@@ -21,6 +22,7 @@ from ludogym.training._networks.tying import TiedLinear, hidden_places
 MASKED = 1e9
 PADDING = 64  # torch builds a new bfloat16 routine for each batch size that it meets.
 LEAST_SPREAD = 0.3  # Inputs that hardly vary in random play are not blown up.
+SAMPLED_MOVES = 150  # In each of the games that show the inputs' mean and spread.
 
 
 def trait_features(setup: Setup, traits: Array) -> Array:
@@ -43,11 +45,11 @@ def find_likeness(setup: Setup, traits: Array) -> Likeness:
     )
 
 
-def sample_decisions(setups: Sequence[Setup]) -> tuple[Array, Array]:
+def sample_decisions(setups: Sequence[Setup], *, moves: int = SAMPLED_MOVES) -> tuple[Array, Array]:
     """Observations and masks from random play: always the same ones."""
     batch, bot, seen = Batch(setups, 240), ScriptedPolicy("random", setups[0]), []
     batch.deal(spread_seeds(0, batch.size))
-    for _ in range(150):
+    for _ in range(moves):
         observations, masks, seeds = batch.look()
         seen.append((observations, masks))
         batch.play(bot.act(observations, masks, seeds))
@@ -82,6 +84,21 @@ class Trainable(nn.Module):
     def ready(self) -> list[tuple[Tensor, Tensor]]:
         return [(weight.to(self.compute_dtype), bias.to(self.compute_dtype)) for weight, bias in self.folded()]
 
+    def frozen(self) -> Any:
+        """`layers` that later updates leave alone."""
+        return [(weight.detach().clone(), bias.detach().clone()) for weight, bias in self.ready()]
+
+    def weights(self) -> dict[str, Array]:
+        """What a policy of this network needs, by name."""
+        return {name.removeprefix("layers."): tensor for name, tensor in layer_tensors(self.export()).items()}
+
+    def take_weights(self, weights: dict[str, Array]) -> None:
+        self.start_from([(weights[f"{index}.weight"], weights[f"{index}.bias"]) for index in range(len(weights) // 2)])
+
+    def read(self, observations: Array, masks: Array, device: Any) -> Any:
+        """What `forward` takes, and the buffer keeps, for these observations."""
+        return torch.from_numpy(observations).to(device, self.compute_dtype)
+
 
 class Network(Trainable):
     """A perceptron that also reads and scores cards by their traits, with weights tied across things that are alike.
@@ -90,11 +107,13 @@ class Network(Trainable):
     costs nothing for each observation, and a saved policy knows nothing of it.
     """
 
-    def __init__(self, setups: Sequence[Setup], hidden: Sequence[int], share_weights: bool) -> None:
+    def __init__(
+        self, setups: Sequence[Setup], hidden: Sequence[int], share_weights: bool, *, sampled_moves: int = SAMPLED_MOVES
+    ) -> None:
         super().__init__()
         setup, kinds = setups[0], len(setups[0].kinds)
         traits = setup.traits if share_weights and setup.traits is not None else np.zeros((kinds, 0), np.float32)
-        summed, sample = trait_features(setup, traits), sample_observations(setups)
+        summed, sample = trait_features(setup, traits), sample_decisions(setups, moves=sampled_moves)[0]
         self.register_buffer("mean", torch.tensor(sample.mean(0)))
         self.register_buffer("spread", torch.tensor(np.hstack([sample, sample @ summed]).std(0).clip(LEAST_SPREAD)))
         self.register_buffer("summed", torch.tensor(summed), persistent=False)
@@ -124,6 +143,8 @@ class Network(Trainable):
     def _to_cards(self, rows: Tensor) -> Tensor:
         """Add each trait's output to those of the cards that have it."""
         kinds = len(self.traits)
+        if not self.traits.numel():  # The cards then need not be actions.
+            return rows
         return torch.cat([rows[:kinds] + self.traits @ rows[self.num_outputs :], rows[kinds : self.num_outputs]])
 
     def start_from(self, layers: Layers) -> None:

@@ -1,9 +1,9 @@
-"""The network that scores each legal move from a lens's notes, as torch trains it."""
+"""The network that scores each legal move from a lens's features, as torch trains it."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,9 +17,9 @@ from ludogym.envs.setup import Setup
 from ludogym.policies.layers import Layers
 from ludogym.policies.lens import Lens, take_notes
 from ludogym.policies.network import LOGIT, ROWS_A_THREAD, VALUE
-from ludogym.training._networks.model import PADDING, Trainable, sample_decisions
+from ludogym.training._networks.model import PADDING, SAMPLED_MOVES, Trainable, sample_decisions
 
-LEAST_SPREAD = 0.2  # Notes that hardly vary in random play are not blown up.
+LEAST_SPREAD = 0.2  # Features that hardly vary in random play are not blown up.
 LOGIT_SCALE = 4.0  # Good logits are far larger than values, and Adam moves all weights at one pace.
 
 
@@ -38,7 +38,7 @@ def _kernel(kernels: Kernels, lens: Lens) -> Callable[..., None]:
 def notes(
     setup: Setup, lens: Lens, observations: Array, masks: Array, threads: int = 1, padding: int = 1
 ) -> tuple[Array, Array, Array]:
-    """The notes of each position, those of each legal move, and each move's place in the flattened masks.
+    """The features of each position, those of each legal move, and each move's place in the flattened masks.
 
     Rows of zeros bring the moves to a multiple of `padding`. They have no place.
     """
@@ -52,13 +52,28 @@ def notes(
     return positions, moves, places
 
 
-class MoveNetwork(Trainable):
-    """A perceptron from the notes of a position and a move to that move's logit and expected reward."""
+class Features(NamedTuple):
+    """What a lens gives for some decisions."""
 
-    def __init__(self, setups: Sequence[Setup], hidden: Sequence[int], lens: Lens) -> None:
+    positions: Tensor
+    moves: Tensor  # Each legal move in turn, then any padding.
+    rows: Tensor  # The position of each of those.
+    places: Tensor  # Each legal move's place in the flattened masks.
+
+
+def move_padding(dtype: Any) -> int:
+    return 1 if dtype == torch.float32 else 4 * PADDING
+
+
+class MoveNetwork(Trainable):
+    """A perceptron from the features of a position and a move to that move's logit and expected reward."""
+
+    def __init__(
+        self, setups: Sequence[Setup], hidden: Sequence[int], lens: Lens, *, sampled_moves: int = SAMPLED_MOVES
+    ) -> None:
         super().__init__()
         self.setup, self.lens = setups[0], lens
-        sample = notes(self.setup, lens, *sample_decisions(setups))[:2]
+        sample = notes(self.setup, lens, *sample_decisions(setups, moves=sampled_moves))[:2]
         self.register_buffer("mean", torch.tensor(np.hstack([part.mean(0) for part in sample])))
         self.register_buffer("spread", torch.tensor(np.hstack([part.std(0) for part in sample]).clip(LEAST_SPREAD)))
         self.register_buffer("scale", torch.ones(2).index_fill(0, torch.tensor(LOGIT), LOGIT_SCALE), persistent=False)
@@ -87,18 +102,23 @@ class MoveNetwork(Trainable):
         last.weight /= self.scale[:, None]
         last.bias /= self.scale
 
-    def forward(self, observations: Tensor, layers: Any, masks: Tensor) -> tuple[Tensor, Tensor]:
-        seen, size = observations.float().cpu().numpy(), self.lens.position_notes
-        taken = notes(self.setup, self.lens, seen, masks.cpu().numpy(), torch.get_num_threads(), 4 * PADDING)
-        positions, moves, places = (torch.as_tensor(part, device=masks.device) for part in taken)
+    def read(self, observations: Array, masks: Array, device: Any) -> Features:
+        dtype = self.compute_dtype
+        *parts, places = notes(self.setup, self.lens, observations, masks, torch.get_num_threads(), move_padding(dtype))
+        rows = np.zeros(len(parts[1]), np.int64)
+        rows[: len(places)] = places // masks.shape[1]
+        positions, moves = (torch.from_numpy(part).to(device, dtype) for part in parts)
+        return Features(positions, moves, torch.as_tensor(rows, device=device), torch.as_tensor(places, device=device))
+
+    def forward(self, observations: Tensor | Features, layers: Any, masks: Tensor) -> tuple[Tensor, Tensor]:
+        if not isinstance(observations, Features):
+            observations = self.read(observations.float().cpu().numpy(), masks.cpu().numpy(), masks.device)
+        (positions, moves, rows, places), size = observations, self.lens.position_notes
         (weight, bias), *later = layers or self.ready()
-        rows = functional.pad(places // masks.shape[1], (0, len(moves) - len(places)))
-        shared = functional.linear(positions.to(weight.dtype), weight[:, :size], bias)
-        units = shared.index_select(0, rows).addmm_(moves.to(weight.dtype), weight[:, size:].T)
+        shared = functional.linear(positions, weight[:, :size], bias)
+        units = shared.index_select(0, rows).addmm_(moves, weight[:, size:].T)
         for layer in later:
             units = functional.linear(units.relu_(), *layer)
-        logits, values = (
-            torch.zeros(masks.numel(), device=masks.device).index_copy_(0, places, units[: len(places), part].float())
-            for part in (LOGIT, VALUE)
-        )
-        return logits.view_as(masks), values.view_as(masks)
+        outputs = torch.zeros(2, masks.numel(), device=masks.device)
+        outputs = outputs.index_copy_(1, places, units[: len(places)].float().T).view(2, *masks.shape).unbind()
+        return outputs[LOGIT], outputs[VALUE]
