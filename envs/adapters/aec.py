@@ -1,11 +1,16 @@
 """PettingZoo's turn-based API."""
 
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
+from pettingzoo.utils.env_logger import EnvLogger
 
+from ludogym.envs.adapters._settings import Loader, make_observation_space
 from ludogym.envs.adapters.rendering import RENDER_FPS, RENDER_MODES
 from ludogym.envs.adapters.single import CardGameEnv
 from ludogym.envs.authoring.record import Array
@@ -14,45 +19,105 @@ from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
 
 
+def _forwarded(name: str, doc: str) -> Any:
+    """An attribute that is read from, and written to, the environment inside."""
+    return property(lambda self: getattr(self._env, name), lambda self, value: setattr(self._env, name, value), doc=doc)
+
+
 class CardGameAECEnv(AECEnv):
-    """The agents are `player_0` and so on, by seat. Observations are dicts of `observation` and `action_mask`."""
+    """The agents are `player_0` and so on, by seat. `pettingzoo.make("aec", id)` makes one.
+
+    Args:
+        setup: The game and its options.
+        on_illegal: As for `CardGameEnv`.
+        render_mode: As for `CardGameEnv`.
+        render_all_hands: As for `CardGameEnv`.
+        opponents: Bots for the other seats than `seat`, which are then no agents. A None in the list stays an agent.
+        seat: The seat that `opponents` is counted from; by default 0.
+        mask_in: By default an observation is a dict of `observation` and `action_mask`. With "info" it is a plain
+            array, and each agent's info holds its mask.
+        events: How many of its latest events each agent's `info["events"]` holds; 0 for none.
+        load_opponents: As for `CardGameEnv`.
+
+    Attributes:
+        setup: The game and its options.
+        layout: The observation's named slices.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS, "is_parallelizable": False}  # noqa: RUF012
+    on_illegal = _forwarded("on_illegal", "What a masked action does. It may be set at any time.")
+    render_mode = _forwarded("render_mode", "What `render` makes. It may be set at any time.")
 
     def __init__(
-        self, setup: Setup, on_illegal: str = "forfeit", render_mode: str | None = None, render_all_hands: bool = False
+        self,
+        setup: Setup,
+        on_illegal: str = "forfeit",
+        render_mode: str | None = None,
+        render_all_hands: bool = False,
+        *,
+        opponents: Any = None,
+        seat: int | None = None,
+        mask_in: str = "observation",
+        events: int = 0,
+        load_opponents: Loader | None = None,
     ) -> None:
         super().__init__()
+        seat = 0 if seat is None and opponents is not None else seat  # An agent is named by its seat, so none is drawn.
         self._env = CardGameEnv(
-            setup, on_illegal=on_illegal, render_mode=render_mode, render_all_hands=render_all_hands
+            setup,
+            opponents,
+            seat,
+            on_illegal,
+            render_mode,
+            render_all_hands,
+            events=events,
+            load_opponents=load_opponents,
         )
         self.metadata = {**self.metadata, "name": f"{setup.game}_v0"}
-        self.setup, self.layout, self.render_mode = setup, setup.layout, render_mode
-        self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
+        self.setup, self.layout = setup, setup.layout
+        self._names = [f"player_{seat}" for seat in range(setup.num_players)]
+        self.possible_agents = self._callers_agents()
         self.state_space = setup.state_space()
-        self.action_spaces = {agent: setup.action_space() for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=setup.observation_space(), action_mask=spaces.Box(0, 1, (setup.num_actions,), np.int8)
-            )
-            for agent in self.possible_agents
-        }
+        self.action_spaces = {agent: setup.action_space() for agent in self._names}
+        self.observation_spaces = {agent: make_observation_space(setup, mask_in) for agent in self._names}
         self.agents: list[str] = []
-        self._unread: dict[str, Any] = {}  # The observation that the last step made, until somebody takes it.
+        self._mask_in_info = mask_in == "info"
+        self._unread: dict[str, tuple[Array, Array]] = {}  # What the last step observed, until somebody takes it.
+        self._calls = 0  # Resets and steps so far.
 
     @property
     def game(self) -> Game:
         """A copy of the game in play."""
         return self._env.game
 
+    @property
+    def opponents(self) -> Any:
+        """The bots in the seats that are no agents. Setting it takes effect at the next reset."""
+        return self._env.opponents
+
+    @opponents.setter
+    def opponents(self, opponents: Any) -> None:
+        self._env.opponents = opponents
+        self._env.seat = self._env.seat or 0
+
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """That agent's observation space."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """That agent's action space."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        observation, info = self._env.reset(seed=seed)
+        """Start a game.
+
+        Args:
+            seed: Fixes this game and those of later resets without a seed.
+            options: `{"game": game}` starts from a copy of that `Game`.
+        """
+        observation, info = self._env.reset(seed=seed, options=options)
+        self._calls += 1
+        self.possible_agents = self._callers_agents()
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -60,40 +125,105 @@ class CardGameAECEnv(AECEnv):
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
-        self._select(observation, info)
+        self._select(observation, info, None)
 
     def step(self, action: Any) -> None:
-        if not self.agents:
+        """Play the selected agent's action.
+
+        Args:
+            action: A whole number of the action space, or None once that agent is terminated or truncated.
+        """
+        if not self._calls:
             raise LudogymError("no game is in play: call reset()")
-        if self.terminations[self.agent_selection]:
+        self._calls += 1
+        if not self.agents:
+            EnvLogger.warn_step_after_terminated_truncated()
+            return
+        actor = self.agent_selection
+        if self.terminations[actor] or self.truncations[actor]:
+            if action is None:  # Where a wrapper stopped one seat, the others cannot play on without it.
+                self.truncations.update({agent: True for agent in self.agents if not self.terminations[agent]})
             self._was_dead_step(action)
             return
         observation, _, ended, _, info = self._env.step(action)
-        self._select(observation, info)
+        self._select(observation, info, actor)
         if ended:
-            self.rewards = dict(zip(self.agents, info["rewards"].tolist(), strict=True))
-            self._accumulate_rewards()
-            self.terminations = dict.fromkeys(self.agents, True)
-            result = {"shares": tuple(info["shares"].tolist()), "illegal_action": info["illegal_action"]}
-            self.infos = {agent: dict(result) for agent in self.agents}
+            self._end(info)
 
-    def observe(self, agent: str) -> dict[str, Array]:
+    def agent_iter(self, max_iter: int = 2**63) -> AECIterable:
+        """The selected agent, again after each step, until none is left.
+
+        Args:
+            max_iter: The most that it yields.
+        """
+        if not self._calls:
+            warnings.warn("agent_iter() yields nothing before reset()", stacklevel=2)
+        return _Turns(self, max_iter)
+
+    def observe(self, agent: str) -> Any:
+        """What that agent knows. One that is not asked has only pass in its mask."""
         if agent in self._unread:
-            return self._unread.pop(agent)
-        if agent not in self.possible_agents:
+            observation, mask = self._unread.pop(agent)
+        elif agent in self._names:
+            observations, masks, _ = self._env._batch.look(seat=self._names.index(agent))
+            observation, mask = observations[0], masks[0].view(np.int8)
+        else:
             raise LudogymError(f"unknown agent {agent!r}; the agents are {', '.join(self.possible_agents)}")
-        game, seat = self.game, self.possible_agents.index(agent)
-        return {"observation": game.observation(seat), "action_mask": game.action_mask(seat).astype(np.int8)}
+        return observation if self._mask_in_info else {"observation": observation, "action_mask": mask}
 
     def state(self) -> Array:
+        """The acting seat's observation followed by the hidden cards, for critics."""
         return self._env.state()
 
     def render(self) -> Any:
+        """The selected agent's view: text, an RGB array, or None where a window shows it."""
         return self._env.render()
 
     def close(self) -> None:
+        """Close the window, and tell bots with memory of a game that is left unfinished."""
         self._env.close()
 
-    def _select(self, observation: Array, info: dict[str, Any]) -> None:
-        self.agent_selection = self.possible_agents[info["player"]]
-        self._unread = {self.agent_selection: {"observation": observation, "action_mask": info["action_mask"]}}
+    def _callers_agents(self) -> list[str]:
+        seating = self._env._seating
+        return [self._names[seat] for seat in seating.callers_seats(0)] if seating else self._names.copy()
+
+    def _select(self, observation: Array, info: dict[str, Any], actor: str | None) -> None:
+        self.agent_selection = self._names[info["player"]]
+        self._unread = {self.agent_selection: (observation, info["action_mask"])}
+        if self._mask_in_info or self._env._has_extras:
+            self.infos = {agent: self._extras(agent, info, actor) for agent in self.agents}
+
+    def _extras(self, agent: str, info: dict[str, Any], actor: str | None) -> dict[str, Any]:
+        """What the options add to one agent's info."""
+        extras, asked = {}, agent == self.agent_selection
+        if self._mask_in_info:
+            only_pass = np.arange(self.setup.num_actions) == self.setup.num_actions - 1
+            extras["action_mask"] = (info["action_mask"] if asked else only_pass).astype(np.int8)
+        if "events" in info:
+            seat, count = self._names.index(agent), len(info["events"])
+            extras["events"] = info["events"] if asked else self._env._batch.recent_events(count, seat)[0]
+        if "replaced_action" in info:  # It speaks of the agent's own last action, however long ago that was.
+            extras["replaced_action"] = (info if agent == actor else self.infos[agent]).get("replaced_action", False)
+        return extras
+
+    def _end(self, info: dict[str, Any]) -> None:
+        rewards, shares = info["rewards"].tolist(), tuple(info["shares"].tolist())
+        seats = {agent: self._names.index(agent) for agent in self.agents}
+        self.rewards = {agent: rewards[seat] for agent, seat in seats.items()}
+        self._accumulate_rewards()
+        self.terminations = dict.fromkeys(self.agents, True)
+        result = {"shares": shares, "illegal_action": info["illegal_action"]}
+        self.infos = {
+            agent: self.infos[agent] | result | {"is_success": shares[self.setup.seat_sides[seat]] > 0}
+            for agent, seat in seats.items()
+        }
+
+
+class _Turns(AECIterable):
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        env, count, calls = self.env, 0, None
+        while env.agents and count < self.max_iter:
+            if calls == env._calls:
+                warnings.warn("a loop over agent_iter() must call step() or reset() each time", stacklevel=2)
+            count, calls = count + 1, env._calls
+            yield env.agent_selection

@@ -1,5 +1,6 @@
 """The render modes that the Gymnasium, vector and PettingZoo environments share."""
 
+import warnings
 from typing import Any
 
 from ludogym.envs.errors import one_of
@@ -13,13 +14,17 @@ class Renderer:
     """Shows one seat's view, or with `all_hands` the referee's. Drawing code loads with the first picture."""
 
     def __init__(self, mode: str | None, all_hands: bool) -> None:
-        self.mode = one_of("render_mode", mode, [None, *RENDER_MODES])
+        self.set_mode(mode)
         self.all_hands = one_of("render_all_hands", all_hands, (False, True))
         self._window: Any = None
+
+    def set_mode(self, mode: str | None) -> None:
+        self.mode: str | None = one_of("render_mode", mode, [None, *RENDER_MODES])
 
     def render(self, game: Game, seat: int) -> Any:
         viewer = None if self.all_hands else seat
         if self.mode is None:
+            warnings.warn("render() shows nothing, since the environment was made with no render_mode", stacklevel=3)
             return None
         if self.mode == "ansi":
             return game.text(viewer)

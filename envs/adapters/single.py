@@ -6,19 +6,39 @@ import gymnasium
 import numpy as np
 
 from ludogym.envs._engine.kernels import REFUSED
+from ludogym.envs.adapters._illegal import replacements
+from ludogym.envs.adapters._reset_options import read_options
+from ludogym.envs.adapters._settings import ON_ILLEGAL as ON_ILLEGAL, Loader, Settings, make_observation_space
 from ludogym.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from ludogym.envs.adapters.seating import make_seating
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
-from ludogym.envs.errors import MAX_SEED, one_of
 from ludogym.envs.game import Game, check_action, check_seed
 from ludogym.envs.setup import Setup
 
-ON_ILLEGAL = ("forfeit", "raise")
+Info = dict[str, Any]
 
 
-class CardGameEnv(gymnasium.Env[Array, Any]):
-    """One seat against policy objects, or with `opponents=None` every seat in turn."""
+class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
+    """One seat against virtual players, or with `opponents=None` every seat in turn. `gym.make(id)` makes one.
+
+    Args:
+        setup: The game and its options.
+        opponents: One bot for all the other seats, or a list with one for each, in play order from the learner.
+            None, alone or in the list, leaves those seats to the caller.
+        seat: The learner's seat. By default each game draws one.
+        on_illegal: What a masked action does: "forfeit" the game, "raise", or "replace" it with a random legal one.
+        render_mode: "ansi", "rgb_array", "human" or None.
+        render_all_hands: Whether rendering shows the hidden cards too.
+        mask_in: With "observation", an observation is a dict of `observation` and `action_mask`.
+        events: How many of the seat's latest events `info["events"]` holds; 0 for none.
+        load_opponents: Turns `(opponents, setup)` into policy objects. `gym.make` gives one that takes every form of
+            bot; without it, opponents must be such objects already.
+
+    Attributes:
+        setup: The game and its options.
+        layout: The observation's named slices.
+        state_space: The space of `state()`.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -30,16 +50,16 @@ class CardGameEnv(gymnasium.Env[Array, Any]):
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
         render_all_hands: bool = False,
+        *,
+        mask_in: str = "info",
+        events: int = 0,
+        load_opponents: Loader | None = None,
     ) -> None:
         self.setup, self.layout = setup, setup.layout
-        self.observation_space, self.action_space = setup.observation_space(), setup.action_space()
+        self.observation_space, self.action_space = make_observation_space(setup, mask_in), setup.action_space()
         self.state_space = setup.state_space()
-        self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
-        self.render_mode = render_mode
-        self._renderer = Renderer(render_mode, render_all_hands)
-        self._batch = Batch(setup, 1)
-        self._seating = make_seating(self._batch, opponents, seat)
-        self._started = self._playing = False
+        renderer = Renderer(render_mode, render_all_hands)
+        self._configure(Batch(setup, 1), opponents, seat, on_illegal, renderer, mask_in, events, load_opponents)
         self._player = 0
 
     @property
@@ -47,44 +67,47 @@ class CardGameEnv(gymnasium.Env[Array, Any]):
         """A copy of the game in play."""
         return self._batch.game(0)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        seeds: list[np.uint64] | None
-        if seed is not None:
-            seeds = [check_seed(seed)]
-            super().reset(seed=int(seed))
-        else:
-            seeds = None if self._started else [self.np_random.integers(MAX_SEED, dtype=np.uint64)]
-        self._batch.deal(seeds)
-        self._started, self._playing = True, False
-        if self._seating:
-            self._seating.sit(self._batch.all_rows)
-            self._seating.play_until_learner(self._batch.all_rows)
-        self._playing = True
-        return self._report(ended=False)
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        """Start a game, and let the virtual players move until it is the caller's turn.
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if not self._playing:
-            raise gymnasium.error.ResetNeeded("no game is in play: call reset()")
-        setup, batch, actor = self.setup, self._batch, self._player
-        if type(action) is not int or not 0 <= action < setup.num_actions:
-            action = check_action(setup, action)
-        observation, mask = np.empty(setup.layout.size, np.float32), np.empty(setup.num_actions, np.int8)
-        player = setup.kernels.step_one(batch.states, setup.kit, action, observation, mask)
-        if player >= 0 and (self._seating is None or player == actor):
-            self._player = player
-            if self.render_mode == "human":
-                self.render()
-            return observation, 0.0, False, False, self._info(mask)
+        Args:
+            seed: Fixes this game and those of later resets without a seed.
+            options: `{"game": game}` starts from a copy of that `Game`, in its seat to act unless `seat` is fixed.
 
-        if player == REFUSED and not batch.over()[0]:
-            batch.play([action], forfeit=self.on_illegal == "forfeit")
-        self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
-        if self._seating:
-            self._seating.play_until_learner(batch.all_rows)
-        ended = bool(batch.over()[0])
-        self._playing = not ended
-        observation, info = self._report(ended)
-        return observation, float(info["rewards"][actor]), ended, False, info
+        Returns:
+            The observation and the info.
+        """
+        return self._alone(self._reset, seed, options)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        """Play an action, and let the virtual players move until it is the caller's turn or the game is over.
+
+        Args:
+            action: A whole number of the action space.
+
+        Returns:
+            The observation, the reward of the seat that acted, whether the game is over, False, and the info.
+        """
+        setup, batch, lock = self.setup, self._batch, self._batch.lock
+        if not lock.acquire(False):  # `_alone`, written out: two more calls would slow the step.
+            self._wait_for_lock()
+        try:
+            self._busy = True
+            if not self._playing:
+                raise gymnasium.error.ResetNeeded("no game is in play: call reset()")
+            if type(action) is not int or not 0 <= action < setup.num_actions:
+                action = check_action(setup, action)
+            if batch._log is not None:  # The one compiled call keeps no events.
+                return self._finish_step(action)
+            observation, mask = np.empty(setup.layout.size, np.float32), np.empty(setup.num_actions, np.int8)
+            player = setup.kernels.step_one(batch.states, setup.kit, action, observation, mask)
+            if player < 0 or (self._seating is not None and player != self._player):
+                return self._finish_step(action if player == REFUSED else None)
+            self._player, info = player, self._info(mask, player)
+            return self._with_extras(observation, info) if self._has_extras else observation, 0.0, False, False, info
+        finally:
+            self._busy = False
+            lock.release()
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, under the name that sb3-contrib looks for."""
@@ -95,28 +118,94 @@ class CardGameEnv(gymnasium.Env[Array, Any]):
         return self._batch.reveal()[0]
 
     def render(self) -> Any:
+        """The view of the seat in `info["player"]`: text, an RGB array, or None where a window shows it."""
         return self._renderer.render(self.game, self._player)
 
     def close(self) -> None:
+        """Close the window, and tell bots with memory of a game that is left unfinished."""
         self._renderer.close()
+        self._close_games(self._batch.all_rows)
 
-    def _info(self, mask: Array) -> dict[str, Any]:
+    def _reset(self, seed: int | None, options: Any) -> tuple[Any, Info]:
+        batch, rows = self._batch, self._batch.all_rows
+        game = read_options(options, self.setup, "game").get("game")
+        if game is not None:
+            batch.check_games([game])
+        seeds = self._seeds(seed)
+        self._playing = False
+        self._close_games(rows)
+        if game is None:
+            batch.deal(seeds)
+        else:
+            batch.load([game], seeds=seeds)
+        self._started = True
+        if self._seating:
+            self._seating.sit(rows, loaded=game is not None)
+            self._seating.play_until_learner(rows)
+        self._playing = True
+        return self._report(ended=False)
+
+    def _finish_step(self, action: int | None) -> tuple[Any, float, bool, bool, Info]:
+        """All that a step may need beyond one compiled call. The action is None if that call has played it."""
+        batch, actor = self._batch, self._player
+        replaced = action is not None and not batch.over()[0] and self._play(action)
+        self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
+        if self._seating:
+            self._seating.play_until_learner(batch.all_rows)
+        if ended := bool(batch.over()[0]):
+            self._close_games(batch.all_rows)
+        self._playing = not ended
+        seen, info = self._report(ended, replaced)
+        return seen, float(info["rewards"][actor]), ended, False, info
+
+    def _play(self, action: int) -> bool:
+        """Play the action, or deal with a masked one as `on_illegal` says. Returns whether it was replaced."""
+        batch = self._batch
+        replace = self._on_illegal == "replace" and batch.first_illegal([action]) is not None
+        batch.play(replacements(batch, batch.all_rows) if replace else [action], forfeit=self._on_illegal == "forfeit")
+        return replace
+
+    def _seeds(self, seed: int | None) -> Any:
+        """The next game's seed in a list, or None if it follows from the last game's."""
+        seeds: Any = None
+        if seed is not None:
+            seeds = [check_seed(seed)]
+            gymnasium.Env.reset(self, seed=int(seed))
+            self._seeded[0] = True
+        elif self._own_generator or not self._seeded[0]:
+            seeds = self._unasked_seeds(self._batch.all_rows)
+        self._own_generator = False
+        return seeds
+
+    def _info(self, mask: Array, player: int) -> Info:
         return {
             "action_mask": mask,
-            "player": self._player,
+            "player": player,
             "rewards": np.zeros(self.setup.num_players),
             "shares": np.zeros(len(self.setup.sides)),
             "illegal_action": False,
+            "is_success": False,
         }
 
-    def _report(self, ended: bool) -> tuple[Array, dict[str, Any]]:
+    def _report(self, ended: bool, replaced: bool = False) -> tuple[Any, Info]:
         batch = self._batch
-        self._player = int(self._seating.learners[0] if self._seating else batch.players()[0])
-        observations, masks, _ = batch.look(seat=self._player)
-        info = self._info(masks[0].astype(np.int8))
+        self._player = seat = int(self._seating.learners[0] if self._seating else batch.players()[0])
+        observations, masks, _ = batch.look(seat=seat)
+        info = self._info(masks[0].astype(np.int8), seat)
         if ended:
             shares, rewards = batch.score()
             info.update(shares=shares[0], rewards=rewards[0], illegal_action=bool(batch.states["forfeited"][0]))
+            info["is_success"] = bool(shares[0, self.setup.seat_sides[seat]])
+        return self._with_extras(observations[0], info, replaced) if self._has_extras else observations[0], info
+
+    def _with_extras(self, observation: Array, info: Info, replaced: bool = False) -> Any:
+        """Add to the info what the options ask for, and return the observation in its space's form."""
+        if self._events:
+            info["events"] = self._batch.recent_events(self._events, self._player)[0]
+        if self._on_illegal == "replace":
+            info["replaced_action"] = replaced
         if self.render_mode == "human":
             self.render()
-        return observations[0], info
+        if self._mask_in == "info":
+            return observation
+        return {"observation": observation, "action_mask": info["action_mask"].copy()}

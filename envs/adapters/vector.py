@@ -1,6 +1,6 @@
 """The native batch behind `gym.make_vec`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,23 +10,51 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ludogym.envs._engine.kernels import DEAL_NEXT, STAY
+from ludogym.envs.adapters._each_game import EachGame
+from ludogym.envs.adapters._illegal import replacements
+from ludogym.envs.adapters._reset_options import read_games, read_options, read_reset_mask, read_seeds
+from ludogym.envs.adapters._settings import Loader, Settings, make_observation_space
 from ludogym.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from ludogym.envs.adapters.seating import make_seating
-from ludogym.envs.adapters.single import ON_ILLEGAL
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
-from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_of, shown
-from ludogym.envs.game import Game, check_seed
+from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_of, shown, whole_number
+from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
 
 Info = dict[str, Any]
 
-_KEYS = ("action_mask", "player", "rewards", "shares", "illegal_action")
+_KEYS = ("action_mask", "player", "rewards", "shares", "illegal_action", "is_success")
 _FLAGS = tuple(f"_{key}" for key in _KEYS)  # Gymnasium pairs each key with the games that have it.
+_NO_ROWS = np.empty(0, np.int64)
 
 
-class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
-    """Game `i` of a batch seeded with `s` is the single environment's game with seed `s + i`."""
+class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
+    """Many games, stepped together in compiled code. `gym.make_vec(id, num_envs)` makes one.
+
+    Game `i` of a batch seeded with `s` is the single environment's game with seed `s + i`.
+
+    Args:
+        setup: The game and its options; or several that share a deck, which the games take in turn.
+        num_envs: How many games.
+        opponents: As for `CardGameEnv`. A bot is asked about all the games that wait for it at once.
+        seat: As for `CardGameEnv`.
+        on_illegal: As for `CardGameEnv`.
+        autoreset_mode: "NextStep", "SameStep", "Disabled", or Gymnasium's `AutoresetMode`.
+        num_threads: The most threads that a large batch is split over; by default the usable cores.
+        render_mode: As for `CardGameEnv`. A window shows the first game.
+        render_all_hands: As for `CardGameEnv`.
+        mask_in: As for `CardGameEnv`.
+        events: As for `CardGameEnv`.
+        copy: If false, each call writes its observations and masks over those that the last one returned.
+        max_episode_steps: Truncate a game after this many steps, as Gymnasium's `TimeLimit` does.
+        load_opponents: As for `CardGameEnv`.
+
+    Attributes:
+        setup: The game and its options; of several, the one with the most players.
+        layout: The observation's named slices.
+        single_state_space: The space of one row of `state()`.
+        batch: The games themselves.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -41,63 +69,62 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
         num_threads: int | None = None,
         render_mode: str | None = None,
         render_all_hands: bool = False,
+        *,
+        mask_in: str = "info",
+        events: int = 0,
+        copy: bool = True,
+        max_episode_steps: int | None = None,
+        load_opponents: Loader | None = None,
     ) -> None:
         self.batch = Batch(setup, num_envs, num_threads)
         self.setup, self.layout, self.num_envs = self.batch.setup, self.batch.setup.layout, self.batch.size
-        self.single_observation_space = self.setup.observation_space()
+        self.single_observation_space = make_observation_space(self.setup, mask_in)
         self.single_action_space = self.setup.action_space()
         self.single_state_space = self.setup.state_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
         mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, [each.value for each in AutoresetMode]))
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self.render_mode = render_mode
-        self._renderer = Renderer(render_mode, render_all_hands)
-        self._seating = make_seating(self.batch, opponents, seat)
-        self._ended = np.empty(0, np.int64)  # The games whose end was reported, and that were not dealt again.
+        self.copy = one_of("copy", copy, (True, False))
+        unlimited = max_episode_steps in (None, -1)  # `gym.make` spells "no limit" both ways.
+        self._limit = 0 if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, MAX_SEED // 2)
+        self._lengths = np.zeros(self.num_envs if self._limit else 0, np.int64)
+        self._ended = _NO_ROWS  # The games whose end was reported, and that were not dealt again.
         self._players = np.zeros(self.num_envs, np.int64)
-        self._started = self._playing = False
+        self._reused: tuple[Array, Array] | None = None
+        self._last_seeds = np.zeros(self.num_envs, np.uint64)
+        self._own_attributes: dict[tuple[str, int], Any] = {}
+        renderer = Renderer(render_mode, render_all_hands)
+        self._configure(self.batch, opponents, seat, on_illegal, renderer, mask_in, events, load_opponents)
 
     @cached_property
-    def observation_space(self) -> gymnasium.Space[Array]:  # type: ignore[override]
+    def observation_space(self) -> gymnasium.Space[Any]:  # type: ignore[override]
         """Made on demand: its bounds take more memory than the games do."""
         return batch_space(self.single_observation_space, self.num_envs)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Array, Info]:
-        """`seed` is one number or one a game. `options={"reset_mask": mask}` deals only those games again."""
-        picked, rows = self._reset_mask(options), self.batch.all_rows
-        seeds, seeded = self._seeds(seed)
-        if not self._started:
-            fresh = self.np_random.integers(MAX_SEED, size=self.num_envs, dtype=np.uint64)
-            self.batch.deal(np.where(seeded, seeds, fresh))
-        else:
-            self.batch.deal(seeds[picked & seeded], rows[picked & seeded])
-            self.batch.deal(None, rows[picked & ~seeded])
-        self._started, self._playing = True, False
-        self._ended = self._ended[~picked[self._ended]]
-        observations, masks, players, _ = self._reach_caller(rows[picked])
-        _, info = self._report(masks, players, np.zeros(self.num_envs, np.bool_))
-        self._hand_over(players)
-        return observations, info
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        """Start games, and let the virtual players move until each waits for the caller.
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
-        orders, dealt = self._orders(actions), self._ended
-        self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
-        if self._seating is None:
-            observations, masks, players, ended = self.batch.advance(orders)
-        else:
-            moving = np.flatnonzero(orders != DEAL_NEXT)
-            self.batch.play(orders[moving], moving, forfeit=True)
-            self.batch.deal(None, dealt)
-            observations, masks, players, ended = self._reach_caller(dealt)
-        ended[dealt] = False  # A game that ends before the caller's first turn is reported by the next step.
-        rewards, info = self._report(masks, players, ended)
-        self._ended = ended.nonzero()[0]
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and len(self._ended):
-            info = self._deal_at_once(observations, info, ended)
-        self._hand_over(info["player"])
-        return observations, rewards, ended, np.zeros(self.num_envs, np.bool_), info
+        Args:
+            seed: One number, or a list with a number or None for each game.
+            options: `"reset_mask"` picks the games to start, as booleans. `"game"` is a `Game` to start from, or a
+                list with a `Game` or None for each row.
+
+        Returns:
+            The observations and the info, of every game.
+        """
+        return self._alone(self._reset, seed, options)
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
+        """Play an action in each game, and let the virtual players move until each waits for the caller or is over.
+
+        Args:
+            actions: One whole number a game. If any is refused, no game changes.
+
+        Returns:
+            The observations, the rewards of the seats that acted, `terminated`, `truncated`, and the info.
+        """
+        return self._alone(self._step, actions)
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, a row a game."""
@@ -108,42 +135,118 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
         return self.batch.reveal()
 
     def get_game(self, index: int) -> Game:
-        """A copy of one game in play."""
+        """A copy of one game in play.
+
+        Args:
+            index: Its row in the batch.
+        """
         return self.batch.game(index)
 
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """Call a method of the single environment for each game, or read an attribute, as `SyncVectorEnv` does.
+
+        Args:
+            name: Such as "action_masks", "state", "render", "game" or "opponents".
+            *arguments: For the method.
+            **keywords: For the method.
+
+        Returns:
+            One result a game.
+        """
+        return tuple(EachGame(self).call(name, *arguments, **keywords))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The same as `call(name)`."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute for each game. Games may differ in `opponents`, and share the other settings.
+
+        Args:
+            name: Such as "opponents", "seat" or "on_illegal".
+            values: One for all games, or a list or tuple with one for each.
+        """
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise LudogymError(f"set_attr takes one value, or a list of {self.num_envs}, one a game, not {len(values)}")
+        EachGame(self).set(name, values)
+
     def render(self) -> Any:
-        if self.render_mode == "human":
-            return self._renderer.render(self.get_game(0), int(self._players[0]))
-        if self.render_mode is None:
-            return None
-        return tuple(self._renderer.render(self.get_game(row), int(seat)) for row, seat in enumerate(self._players))
+        """A text or RGB array for each game, or None where a window shows the first."""
+        if self.render_mode in (None, "human"):
+            return self._render_game(0)
+        return tuple(map(self._render_game, range(self.num_envs)))
 
     def close_extras(self, **kwargs: Any) -> None:
-        if hasattr(self, "_renderer"):  # Gymnasium also closes an environment whose constructor raised.
+        """What `close` does: close the window, and tell bots with memory of the games that are left unfinished."""
+        if hasattr(self, "_started"):  # Gymnasium also closes an environment whose constructor raised.
             self._renderer.close()
+            self._close_games(self.batch.all_rows)
 
-    def _reset_mask(self, options: dict[str, Any] | None) -> Array:
-        if not options or "reset_mask" not in options:
-            return np.ones(self.num_envs, np.bool_)
-        mask = np.asarray(options["reset_mask"])
-        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
-            raise LudogymError(f"reset_mask must hold {self.num_envs} booleans, not {shown(options['reset_mask'])}")
-        if not self._playing and not mask.all():
+    def _render_game(self, row: int) -> Any:
+        return self._renderer.render(self.get_game(row), int(self._players[row]))
+
+    def _reset(self, seed: Any, options: Any) -> tuple[Any, Info]:
+        asked = read_options(options, self.setup, "game", "reset_mask")
+        picked = read_reset_mask(asked, self.num_envs)
+        if not self._playing and not picked.all():
             raise gymnasium.error.ResetNeeded("reset every game before you reset only some")
-        return mask
+        self._start(picked, seed, asked)
+        self._ended = self._ended[~picked[self._ended]]
+        if self._limit:
+            self._lengths[picked] = 0
+        observations, masks, players, _ = self._reach_caller(self._reusable())
+        info = self._report(masks, players, np.zeros(self.num_envs, np.bool_), _NO_ROWS)[1]
+        if self._has_extras:
+            self._add_extras(info, _NO_ROWS)
+        return self._hand_over(observations, info), info
 
-    def _seeds(self, seed: Any) -> tuple[Array, Array]:
-        """A seed for each game, and whether it was given."""
-        if seed is None:
-            return np.zeros(self.num_envs, np.uint64), np.zeros(self.num_envs, np.bool_)
-        if not isinstance(seed, list | tuple | np.ndarray):
-            seeds = check_seed(seed) + self.batch.all_rows.astype(np.uint64)
-            super().reset(seed=int(seed))
-            return seeds, np.ones(self.num_envs, np.bool_)
-        if (seed.shape if isinstance(seed, np.ndarray) else (len(seed),)) != (self.num_envs,):
-            raise LudogymError(f"expected {self.num_envs} seeds, one a game, not {shown(seed)}")
-        seeds = np.array([check_seed(0 if each is None else each) for each in seed])
-        return seeds, np.array([each is not None for each in seed])
+    def _step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
+        orders, dealt = self._orders(actions), self._ended
+        replaced = _NO_ROWS if self._on_illegal == "forfeit" else self._judge(orders)
+        self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
+        if self._seating is None:
+            observations, masks, players, ended = self.batch.advance(orders, out=self._reusable())
+        else:
+            moving = np.flatnonzero(orders != DEAL_NEXT)
+            self.batch.play(orders[moving], moving, forfeit=True)
+            self._deal_next(dealt)
+            observations, masks, players, ended = self._reach_caller(self._reusable())
+        ended[dealt] = False  # A game that ends before the caller's first turn is reported by the next step.
+        self._ended = ended.nonzero()[0]
+        rewards, info = self._report(masks, players, ended, self._ended)
+        truncated = self._count_step(dealt) if self._limit else np.zeros(self.num_envs, np.bool_)
+        if self._has_extras:
+            self._add_extras(info, replaced)
+        if len(self._ended):
+            self._close_games(self._ended)
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                info = self._deal_at_once(observations, info, ended | truncated)
+        return self._hand_over(observations, info), rewards, ended, truncated, info
+
+    def _start(self, picked: Array, seed: Any, options: Mapping[str, Any]) -> None:
+        """Deal or load the picked games, and seat the learner. Bad input is refused before any game changes."""
+        batch = self.batch
+        seeds, given = read_seeds(seed, self.num_envs)
+        games, loaded = read_games(options, batch, picked)
+        if np.isscalar(seed):
+            VectorEnv.reset(self, seed=int(seed))
+        self._seeded |= picked & given
+        unasked = picked & ~given & (self._own_generator | ~self._seeded)
+        if unasked.any():
+            seeds[unasked] = self._unasked_seeds(np.flatnonzero(unasked))
+        self._own_generator = self._playing = False
+        new, following = np.flatnonzero(picked & (given | unasked)), np.flatnonzero(picked & ~given & ~unasked)
+        self._last_seeds[new] = seeds[new]
+        self._close_games(np.flatnonzero(picked))
+        batch.deal(seeds[new], new if self._started else None)
+        batch.deal(None, following)
+        if games:
+            batch.load(games, np.flatnonzero(loaded), batch.states["seed"][loaded])
+        self._started = True
+        if self._seating:
+            self._seating.sit(np.flatnonzero(picked & ~loaded))
+            self._seating.sit(np.flatnonzero(loaded), loaded=True)
 
     def _orders(self, actions: Any) -> Array:
         """The checked actions, with DEAL_NEXT in place of those that follow a game's end."""
@@ -164,45 +267,96 @@ class CardGameVectorEnv(VectorEnv[Array, Array, Array]):
             raise IllegalActionError(
                 f"game {row}: an action is from 0 to {self.setup.num_actions - 1}, not {given[row]}"
             )
-        if self.on_illegal == "raise":
-            for row in np.flatnonzero(~self.batch.masks()[self.batch.all_rows, orders] & ~self.batch.over())[:1]:
-                raise IllegalActionError(f"game {row}: {self.get_game(row).refusal(int(orders[row]))}")
         orders[self._ended] = DEAL_NEXT
         return orders
 
-    def _reach_caller(self, dealt: Array) -> tuple[Array, Array, Array, Array]:
-        """Seat the learner in the games just dealt, let the virtual players move, and look at every game."""
-        if self._seating:
-            self._seating.sit(dealt)
-            self._seating.play_until_learner(self.batch.all_rows)
-        return self.batch.advance(np.full(self.num_envs, STAY), self._seating.learners if self._seating else None)
+    def _judge(self, orders: Array) -> Array:
+        """Raise for a masked action, or put a legal one in its place. Returns the games where that was done."""
+        batch = self.batch
+        rows = np.flatnonzero((orders != DEAL_NEXT) & ~batch.masks()[batch.all_rows, orders] & ~batch.over())
+        if len(rows) and self._on_illegal == "raise":
+            raise IllegalActionError(f"game {rows[0]}: {self.get_game(rows[0]).refusal(int(orders[rows[0]]))}")
+        if len(rows):
+            orders[rows] = replacements(batch, rows)
+        return rows
 
-    def _report(self, masks: Array, players: Array, ended: Array) -> tuple[Array, Info]:
+    def _reusable(self) -> tuple[Array, Array] | None:
+        return None if self.copy else self._reused
+
+    def _deal_next(self, rows: Array) -> None:
+        self.batch.deal(None, rows)
+        if self._seating:
+            self._seating.sit(rows)
+
+    def _reach_caller(self, out: tuple[Array, Array] | None) -> tuple[Array, Array, Array, Array]:
+        """Let the virtual players move, and look at every game."""
+        if self._seating:
+            self._seating.play_until_learner(self.batch.all_rows)
+        viewers = self._seating.learners if self._seating else None
+        return self.batch.advance(np.full(self.num_envs, STAY), viewers, out=out)
+
+    def _report(self, masks: Array, players: Array, ended: Array, ended_rows: Array) -> tuple[Array, Info]:
         """The rewards of the seats that just acted, and the info."""
         own, shares, rewards, illegal = self.batch.results(ended, self._players)
-        info = dict(zip(_KEYS, (masks, players, rewards, shares, illegal), strict=True))
+        won = np.zeros(self.num_envs, np.bool_)
+        if len(ended_rows):
+            won[ended_rows] = shares[ended_rows, self.batch.states["side"][ended_rows, self._players[ended_rows]]]
+        info = dict(zip(_KEYS, (masks, players, rewards, shares, illegal, won), strict=True))
         info.update(zip(_FLAGS, np.ones((len(_FLAGS), self.num_envs), np.bool_), strict=True))
         return own, info
 
-    def _deal_at_once(self, observations: Array, info: Info, ended: Array) -> Info:
+    def _count_step(self, dealt: Array) -> Array:
+        """Which games reach `max_episode_steps` with this step. They count as ended from now on."""
+        self._lengths += 1
+        self._lengths[dealt] = 0
+        truncated = self._lengths >= self._limit
+        self._ended = np.union1d(self._ended, np.flatnonzero(truncated))
+        self._lengths[self._ended] = 0
+        return truncated
+
+    def _add_extras(self, info: Info, replaced: Array) -> None:
+        if self._events:
+            info["events"] = self.batch.recent_events(self._events, info["player"])
+            info["_events"] = np.ones(self.num_envs, np.bool_)
+        if self._on_illegal == "replace":
+            info["replaced_action"] = np.zeros(self.num_envs, np.bool_)
+            info["replaced_action"][replaced] = True
+            info["_replaced_action"] = np.ones(self.num_envs, np.bool_)
+
+    def _deal_at_once(self, observations: Array, final: Info, done: Array) -> Info:
         """Same-step autoreset: the ends move to `final_obs` and `final_info`, and the new games take their places."""
-        rows, self._ended = self._ended, self._ended[:0]
+        rows, self._ended = self._ended, _NO_ROWS
+        last: Any = observations[rows]
+        masks, final["action_mask"] = final["action_mask"], final["action_mask"].copy()
+        if self._mask_in == "observation":
+            last = ({"observation": seen, "action_mask": mask} for seen, mask in zip(last, masks[rows], strict=True))
         final_observations = np.full(self.num_envs, None, object)
-        final_observations[rows] = np.fromiter(observations[rows], object, len(rows))
-        self.batch.deal(None, rows)
+        final_observations[rows] = np.fromiter(last, object, len(rows))
+        self._deal_next(rows)
         if self._seating:
-            observations[:], masks, players, _ = self._reach_caller(rows)
+            players = self._reach_caller((observations, masks))[2]
         else:
-            masks, players = info["action_mask"].copy(), self.batch.players()
+            players = self.batch.players()
             observations[rows], masks[rows], _ = self.batch.look(rows)
-        return self._report(masks, players, np.zeros_like(ended))[1] | {
+        info = self._report(masks, players, np.zeros_like(done), _NO_ROWS)[1]
+        if self._has_extras:
+            self._add_extras(info, np.flatnonzero(final.get("replaced_action", False) & ~done))
+        return info | {
             "final_obs": final_observations,
-            "final_info": info | {flag: ended.copy() for flag in _FLAGS},
-            "_final_obs": ended.copy(),
-            "_final_info": ended.copy(),
+            "final_info": final | {flag: done.copy() for flag in final if flag[0] == "_"},
+            "_final_obs": done.copy(),
+            "_final_info": done.copy(),
         }
 
-    def _hand_over(self, players: Array) -> None:
-        self._players, self._playing = players.copy(), True
+    def _hand_over(self, observations: Array, info: Info) -> Any:
+        """Let the caller move again, and return the observations in their space's form."""
+        self._players, self._playing = info["player"].copy(), True
+        self._reused = None if self.copy else (observations, info["action_mask"])
+        if not self._has_extras:
+            return observations
         if self.render_mode == "human":
             self.render()
+        if self._mask_in == "info":
+            return observations
+        masks = info["action_mask"]
+        return {"observation": observations, "action_mask": masks.copy() if self.copy else masks}

@@ -33,6 +33,10 @@ def make_aec(game, players=2, **options):
     return pettingzoo.make("aec", GAMES[game].env_id, num_players=players, **SHORT[game] | options)
 
 
+def make_parallel(game, players=2, **options):
+    return pettingzoo.make("parallel", GAMES[game].env_id, num_players=players, **SHORT[game] | options)
+
+
 def new_game(game, players=2, seed=0, **options):
     return ludogym.new_game(game, seed=seed, num_players=players, **SHORT[game] | options)
 

@@ -21,6 +21,7 @@ from api.support import (
 )
 
 from ludogym import IllegalActionError
+from ludogym.envs.adapters._illegal import replacements
 
 
 def forfeit_shares(game, players, seat):
@@ -139,6 +140,31 @@ def test_a_refusal_leaves_pettingzoos_turn_where_it_was(game, players):
         env.step(masked(before[0]["action_mask"]))
     assert env.agent_selection == agent
     assert same(env.last(), before)
+
+
+@every_game
+@both_modes
+def test_a_replaced_action_is_a_legal_one_and_changes_no_card(game, opponents):
+    env, ended = make(game, 3, opponents, on_illegal="replace").unwrapped, False
+    _, info = env.reset(seed=0)
+    assert info["replaced_action"] is False
+    while not ended:
+        twins = [copy.deepcopy(env) for _ in np.flatnonzero(info["action_mask"])]
+        for twin, action in zip(twins, np.flatnonzero(info["action_mask"]), strict=True):
+            assert twin.step(action)[-1]["replaced_action"] is False
+        _, _, ended, _, info = env.step(masked(info["action_mask"]))
+        assert (info["replaced_action"], info["illegal_action"]) == (True, False)
+        assert env.game.to_json() in [twin.game.to_json() for twin in twins]
+
+
+def test_replacements_are_uniform_over_the_legal_actions():
+    games = (new_game("facestamp", seed=seed) for seed in range(99))
+    start = next(game for game in games if len(game.legal_actions()) == 4)
+    envs = make_vec("facestamp", size=2000, on_illegal="replace")
+    envs.reset(seed=0, options={"game": start})
+    chosen, counts = np.unique(replacements(envs.batch, envs.batch.all_rows), return_counts=True)
+    assert chosen.tolist() == start.legal_actions()
+    assert counts == pytest.approx(500, abs=70)
 
 
 @every_table

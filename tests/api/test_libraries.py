@@ -46,6 +46,34 @@ def test_sb3s_check_env(game, players, opponents, sb3, recwarn):
     assert [str(each.message) for each in recwarn] == []
 
 
+@every_game
+@no_warnings
+@pytest.mark.parametrize("mask_in", ["info", "observation"])
+def test_both_checkers_with_every_option(game, mask_in, sb3):
+    from stable_baselines3.common import env_checker
+
+    env = make(game, 3, "random", mask_in=mask_in, on_illegal="replace", events=4)
+    check_env(env.unwrapped, skip_render_check=True)
+    env_checker.check_env(env)
+
+
+@pytest.mark.slow
+@every_game
+@pytest.mark.parametrize("name", ["DQN", "RecurrentPPO"])
+def test_algorithms_without_masks_play_whole_games(game, name, sb3):
+    from sb3_contrib import RecurrentPPO
+
+    env = Referee(make(game, 2, "random", on_illegal="replace"))
+    if name == "DQN":
+        model = sb3.DQN("MlpPolicy", env, buffer_size=100, learning_starts=48, seed=0)
+    else:
+        small = {"lstm_hidden_size": 8}
+        model = RecurrentPPO("MlpLstmPolicy", env, n_steps=64, batch_size=64, n_epochs=1, policy_kwargs=small, seed=0)
+    model.learn(64)
+    assert env.forfeits == 0 and len(model.ep_success_buffer) >= 2
+    assert min(episode["l"] for episode in model.ep_info_buffer) > 2
+
+
 class Referee(gym.Wrapper):
     """Counts steps and forfeits, and offers no mask of its own."""
 

@@ -12,6 +12,7 @@ from api.support import (
     every_table,
     make,
     make_aec,
+    make_parallel,
     make_vec,
     new_game,
     pick,
@@ -79,6 +80,29 @@ def test_unseeded_envs_differ(game, build):
     one, other = build(game, 4).unwrapped, build(game, 4).unwrapped
     one.reset(), other.reset()
     assert not same(one.state(), other.state())
+
+
+@pytest.mark.parametrize("build", [make, make_vec, make_aec, make_parallel])
+@every_copier
+def test_copies_of_an_env_that_nobody_seeded_deal_apart(build, copier):
+    env = build("facestamp", 4).unwrapped
+    env.reset()
+    copied = copier(env)
+    assert same(env.state(), copied.state())
+    env.reset(), copied.reset()
+    assert not same(env.state(), copied.state())
+
+
+@pytest.mark.parametrize("build", [make, make_vec])
+def test_np_random_and_its_seed_work_as_in_gymnasium(build):
+    env, other = build("facestamp", 4), build("facestamp", 4)
+    assert same(env.reset(), other.reset(seed=env.np_random_seed))
+    assert env.np_random.random() == other.np_random.random()
+    for each in (env, other):
+        each.reset(seed=id(each))
+        each.np_random = np.random.default_rng(5)
+    assert same([env.reset(), env.reset()], [other.reset(), other.reset()])
+    assert env.np_random_seed == -1
 
 
 def test_spread_seeds_share_nothing():

@@ -11,6 +11,9 @@ from api.support import (
     every_game,
     every_table,
     make,
+    make_aec,
+    make_parallel,
+    make_vec,
     new_game,
     pick,
     play,
@@ -56,6 +59,8 @@ def test_rewards_come_once_and_follow_the_shares(game, players, opponents):
         assert info["rewards"] == pytest.approx((sides * shares[:players] - 1) / (sides - 1))
         assert reward == info["rewards"][steps[-2][-1]["player"]]
         assert (truncated, info["illegal_action"]) == (False, False)
+        assert info["is_success"] is bool(shares[info["player"]])
+        assert not any(step[-1]["is_success"] for step in before)
     assert {1, 2} <= winners
 
 
@@ -64,6 +69,7 @@ def test_a_seat_is_paid_for_the_character_that_it_supports():
     for seed in range(20):
         info = play(env, seed)[-1][-1]
         assert info["rewards"] == pytest.approx((4 * info["shares"][[3, 1]] - 1) / 3)
+        assert info["is_success"] == (info["shares"][[3, 1][info["player"]]] > 0)
 
 
 @every_table
@@ -157,6 +163,25 @@ def test_returned_arrays_are_the_callers_own(game, opponents):
 
 
 @every_game
+@both_modes
+def test_the_mask_can_be_part_of_the_observation(game, opponents):
+    env = make(game, 3, opponents, mask_in="observation")
+    for (seen, *rest), (plain, *expected) in zip(play(env, 0), play(make(game, 3, opponents), 0), strict=True):
+        assert seen in env.observation_space
+        assert same((seen, rest), ({"observation": plain, "action_mask": expected[-1]["action_mask"]}, expected))
+
+
+@pytest.mark.parametrize("build", [make, make_vec, make_aec, make_parallel])
+def test_rendering_warns_until_a_mode_is_set(build):
+    env = build("facestamp").unwrapped
+    env.reset(seed=0)
+    with pytest.warns(UserWarning, match="no render_mode"):
+        assert env.render() is None
+    env.render_mode = "ansi"
+    assert env.render()
+
+
+@every_game
 def test_game_is_a_copy(game):
     env = make(game)
     expected, (_, info) = play(env, 0)[1:], env.reset(seed=0)
@@ -185,6 +210,8 @@ def test_stepping_needs_a_game_in_play(game, opponents):
         ({"players": 5}, "num_players must be"),
         ({"colour": "red"}, "no option 'colour'; its options are num_players"),
         ({"on_illegal": "ignore"}, "'forfeit', 'raise'"),
+        ({"mask_in": "both"}, "mask_in must be one of 'info', 'observation'"),
+        ({"events": -1}, "events must be a whole number"),
         ({"seat": 0}, "seat needs opponents"),
         ({"opponents": "random", "seat": 2}, "seat must be a whole number from 0 to 1"),
         ({"opponents": "clever"}, "unknown bot 'clever'; choose random"),

@@ -1,6 +1,7 @@
 """The native batch must do what Gymnasium's SyncVectorEnv does over single environments."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -29,7 +30,7 @@ every_autoreset = pytest.mark.parametrize("mode", list(AutoresetMode))
 
 
 def pair(game, players, opponents, mode, **options):
-    singles = [lambda: make(game, players, opponents, **options)] * SIZE
+    singles = [lambda: make(game, players, opponents, **{k: v for k, v in options.items() if k != "copy"})] * SIZE
     native = make_vec(game, players, opponents, SIZE, autoreset_mode=mode, **options)
     return native, SyncVectorEnv(singles, autoreset_mode=mode)
 
@@ -53,25 +54,28 @@ def reset_some(native, sync, picked, seed=None):
     return ours[1]
 
 
-def compare(native, sync, steps):
-    """Random play, with some forfeits and some resets in mid-game. Returns how many games ended."""
+def compare(native, sync, steps, swaps=()):
+    """Random play, with some masked actions and some resets in mid-game. Returns how many games ended."""
     rng, ends = np.random.default_rng(0), 0
     (observations, info), theirs = native.reset(seed=7), sync.reset(seed=7)
     assert same((observations, info), theirs)
     for step in range(steps):
+        if step in swaps:
+            native.set_attr(*swaps[step]), sync.set_attr(*swaps[step])
         masks = info["action_mask"]
         assert same(native.action_masks(), masks.astype(bool))
         actions = np.where(rng.random(SIZE) < 0.01, masked(masks), pick(masks, rng))
         (*ours, info), (*theirs, their_info) = native.step(actions), sync.step(actions)
         assert same(ours, theirs)
         assert_same_info(info, their_info)
-        ends += ours[2].sum()
+        done = ours[2] | ours[3]
+        ends += done.sum()
         if step % 23 == 22:
             picked = np.arange(SIZE) % 3 == step % 3
             info = reset_some(native, sync, picked, [None, step, [step, None, None] * 2][step // 23 % 3])
-            ours[2] &= ~picked
-        if native.autoreset_mode == AutoresetMode.DISABLED and ours[2].any():
-            info = reset_some(native, sync, ours[2])
+            done &= ~picked
+        if native.autoreset_mode == AutoresetMode.DISABLED and done.any():
+            info = reset_some(native, sync, done)
     assert same(native.state(), np.stack([env.unwrapped.state() for env in sync.envs]))
     assert same(native.reset(), sync.reset())
     return ends
@@ -95,6 +99,90 @@ def test_it_matches_when_games_end_before_the_learners_turn(mode, players, seati
 @every_autoreset
 def test_it_matches_with_a_different_bot_in_each_seat(game, mode):
     assert compare(*pair(game, 3, ["greedy", "random"], mode), steps=50) >= SIZE
+
+
+@every_game
+@both_modes
+@every_autoreset
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"mask_in": "observation", "on_illegal": "replace", "events": 7, "max_episode_steps": 9},
+        {"mask_in": "observation", "copy": False},
+    ],
+    ids=["options", "reuse"],
+)
+def test_it_matches_with_every_option(game, opponents, mode, options):
+    assert compare(*pair(game, 3, opponents, mode, **options), steps=50) >= SIZE
+
+
+@every_game
+@both_modes
+@every_autoreset
+def test_it_matches_while_opponents_are_swapped(game, opponents, mode):
+    each = ["greedy", None, ["random", "greedy"], "random", [None, "greedy"], "greedy"]
+    swaps = {3: ("opponents", "greedy"), 8: ("opponents", each), 30: ("seat", 1), 40: ("opponents", "random")}
+    assert compare(*pair(game, 3, opponents, mode), steps=70, swaps=swaps) >= SIZE
+
+
+@both_modes
+def test_calls_and_attributes_answer_as_in_sync_vector_env(opponents):
+    both = pair("facestamp", 2, opponents, AutoresetMode.NEXT_STEP, render_mode="ansi")
+
+    def answers(envs):
+        envs.reset(seed=3)
+        envs.set_attr("on_illegal", "raise"), envs.set_attr("level", list(range(SIZE)))
+        names = ("action_masks", "state", "render", "np_random_seed", "on_illegal", "level", "render_mode")
+        plain = ("observation_space", "action_space", "state_space", "metadata", "opponents", "seat")
+        with pytest.raises(AttributeError):
+            envs.get_attr("nothing")
+        with pytest.raises(ValueError):
+            envs.set_attr("level", [1, 2])
+        games = [each.to_json() for each in envs.get_attr("game")]
+        return [*map(envs.call, names), envs.call("reset", seed=4)], [*map(envs.get_attr, plain), games]
+
+    (ours, our_plain), (theirs, their_plain) = map(answers, both)
+    assert same(ours, theirs) and our_plain == their_plain
+    assert all(type(each) is tuple for each in ours)
+
+
+def test_a_setting_that_cannot_change_says_so():
+    envs = make_vec("facestamp")
+    with pytest.warns(UserWarning, match="'num_players' has no effect"):
+        envs.set_attr("num_players", 3)
+    with pytest.raises(LudogymError, match="share on_illegal"):
+        envs.set_attr("on_illegal", ["raise", "forfeit"] * 3)
+
+
+@both_modes
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_without_copies_a_batch_reuses_its_arrays(opponents, mode):
+    envs = make_vec("facestamp", 2, opponents, autoreset_mode=mode, copy=False)
+    observations, info = envs.reset(seed=0)
+    steps = run_batch(envs, info, 30)
+    assert any(step[2].any() for step in steps)
+    assert all(step[0] is observations and step[-1]["action_mask"] is info["action_mask"] for step in steps)
+
+
+@pytest.mark.parametrize("build", [make, make_vec])
+def test_a_second_thread_that_steps_gets_an_error_and_one_that_reads_waits(build):
+    class Meddler:
+        armed = False
+
+        def act(self, observations, masks, seeds):
+            if self.armed:
+                self.armed, self.reading = False, pool.submit(env.state)
+                for attempt in (pool.submit(env.step, masks.argmax(-1)), pool.submit(env.reset)):
+                    assert "another thread" in str(attempt.exception(30))
+                assert not self.reading.done()
+            return masks.argmax(1)
+
+    env = build("facestamp", 2, bot := Meddler()).unwrapped
+    (_, info), bot.armed = env.reset(seed=0), True
+    with ThreadPoolExecutor(3) as pool:
+        while bot.armed:
+            info = env.step(info["action_mask"].argmax(-1))[-1]
+        assert same(bot.reading.result(30), env.state())
 
 
 @every_game
@@ -195,6 +283,9 @@ def _caps(setup):
         (lambda envs: envs.reset(seed=[1, [2], 3, 4, 5, 6]), LudogymError, "seed must be"),
         (lambda envs: envs.reset(seed=-1), LudogymError, "seed must be"),
         (lambda envs: (envs.reset(), envs.step([0, [0], 0, 0, 0, 0])), LudogymError, "6 whole numbers"),
+        (lambda envs: envs.call("step", 0), LudogymError, "step together"),
+        (lambda envs: make_vec("facestamp", max_episode_steps=0), LudogymError, "max_episode_steps"),
+        (lambda envs: make_vec("facestamp", copy="no"), LudogymError, "copy must be"),
         (lambda envs: make_vec("facestamp", size=0), LudogymError, "number of games"),
         (lambda envs: make_vec("facestamp", num_threads=0), LudogymError, "num_threads"),
         (lambda envs: make_vec("facestamp", autoreset_mode="later"), LudogymError, "'NextStep', 'SameStep'"),
