@@ -24,7 +24,7 @@ KEEP_EVERY = 200_000
 
 
 def ours(folder: Path, steps: int, **settings: Any) -> list[tuple[float, Path]]:
-    """The CPU seconds and the policy at each mark. The run is set by its steps, so that a busy machine changes nothing."""
+    """The CPU seconds and the policy at each mark. Steps set the run, so that a busy machine changes nothing."""
     spent: dict[int, float] = {}
 
     def clock(report: Report) -> None:

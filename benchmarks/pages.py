@@ -1,20 +1,22 @@
-"""Benchmarks write their own tables into the docs, so that no figure is ever copied by hand."""
+"""Benchmarks and docs/generate.py write their own tables into the docs, so that none is ever copied by hand."""
 
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ludogym.envs._io.writing import write_atomically
+
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def rewrite(page: str, texts: dict[str, str]) -> str:
-    """Put each text between its `<!-- name -->` and `<!-- /name -->`."""
+def rewrite(page: str, texts: dict[str, str], marks: tuple[str, str] = ("<!-- {} -->", "<!-- /{} -->")) -> str:
+    """Put each text between the two marks that bear its name."""
     for name, text in texts.items():
-        start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
+        start, end = (mark.format(name) for mark in marks)
         found = re.search(f"{start}.*?{end}", page, re.DOTALL)
         if not found:
             raise ValueError(f"the page lacks {start} and {end}")
@@ -24,4 +26,4 @@ def rewrite(page: str, texts: dict[str, str]) -> str:
 
 def rewrite_page(path: Path, texts: dict[str, str]) -> None:
     print(*texts.values(), sep="\n\n")
-    path.write_text(rewrite(path.read_text("utf-8"), texts), "utf-8")
+    write_atomically(path, rewrite(path.read_text("utf-8"), texts).encode())

@@ -1,18 +1,18 @@
-"""Rewrites the tables that the games' pages take from the code. Run `python docs/generate.py`."""
+"""Rewrites the reference, and the tables that the games' pages take from the code. Run `python docs/generate.py`."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
 
-from ludogym.envs.setup import Setup, make_setup
+from ludogym import Setup, make_setup
+
+sys.path.append(str(Path(__file__).parents[1]))
+from benchmarks.pages import DOCS, rewrite, table
+from docs._reference import reference
 
 GAMES = ("facestamp", "beffababbo")
-BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in (header, ["---"] * len(header), *rows))
+MARKS = ("<!-- generated: {} -->", "<!-- end -->")
 
 
 def code(names: Iterable[str]) -> str:
@@ -68,14 +68,14 @@ BLOCKS: dict[str, Callable[[Setup], str]] = {block.__name__: block for block in 
 
 
 def page(game: str) -> Path:
-    return Path(__file__).with_name(f"{game}.md")
+    return DOCS / f"{game}.md"
 
 
 def regenerated(game: str) -> str:
-    setup, text = make_setup(game), page(game).read_text(encoding="utf-8")
-    return BLOCK.sub(lambda match: f"{match[1]}{BLOCKS[match[2]](setup)}\n{match[3]}", text)
+    texts = {name: f"{block(make_setup(game))}\n" for name, block in BLOCKS.items()}
+    return rewrite(page(game).read_text("utf-8"), texts, MARKS)
 
 
 if __name__ == "__main__":
-    for game in GAMES:
-        page(game).write_text(regenerated(game), encoding="utf-8", newline="\n")
+    for path, text in {**{page(game): regenerated(game) for game in GAMES}, DOCS / "reference.md": reference()}.items():
+        path.write_text(text, "utf-8", newline="\n")
