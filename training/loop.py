@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from numba.core import event
 
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import passes
@@ -37,13 +39,31 @@ class Report:
 Learn = Callable[[Callable[[Report], None], Callable[[], bool]], None]  # `learn`, here or on a cluster.
 
 
+class _Clock(event.Listener):
+    """It stands still while numba compiles, which would else take most of a first short run's minutes."""
+
+    def __init__(self, seconds: float) -> None:
+        self.zero, self.paused, self.depth = time.perf_counter() - seconds, 0.0, 0
+
+    def read(self) -> float:
+        return time.perf_counter() - self.zero
+
+    def on_start(self, _: Any) -> None:
+        self.paused, self.depth = self.paused if self.depth else time.perf_counter(), self.depth + 1
+
+    def on_end(self, _: Any) -> None:
+        self.depth -= 1
+        if not self.depth:
+            self.zero += time.perf_counter() - self.paused
+
+
 def learn(learner: "Learner", report: Callable[[Report], None], stop_asked: Callable[[], bool]) -> None:
     """Update until a limit is reached or a stop is asked for. The last report always has a checkpoint.
 
     Of several workers, the first keeps the time, hears of a stop and reports.
     """
     saved, leads, config = time.perf_counter(), learner.rank == 0, learner.config
-    began = saved - learner.seconds
+    clock = _Clock(learner.seconds)
 
     def send(last: bool, due: bool) -> None:
         nonlocal saved
@@ -53,12 +73,12 @@ def learn(learner: "Learner", report: Callable[[Report], None], stop_asked: Call
         if saving:
             saved = time.perf_counter()  # After the report: a slow evaluation would otherwise follow every update.
 
-    with closing(learner):
+    with closing(learner), event.install_listener("numba:compile", clock):
         last = False
         while not last:
             before = learner.steps
             learner.update()
-            learner.seconds, stop = learner.agree(time.perf_counter() - began, leads and stop_asked())
+            learner.seconds, stop = learner.agree(clock.read(), leads and stop_asked())
             last = learner.progress >= 1 or stop
             if leads:
                 send(last, any(passes(before, learner.steps, each) for each in (config.keep_every, config.eval_every)))
