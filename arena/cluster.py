@@ -5,24 +5,21 @@ from __future__ import annotations
 import logging
 import os
 import signal
-import site
 import socket
-import sys
-import sysconfig
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from types import ModuleType
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from ludogym.envs._engine.threads import default_threads
+from ludogym.arena._own_code import own_modules
+from ludogym.envs._engine.threads import usable_cpus
 from ludogym.envs.errors import LudogymError, printable, shown, whole_number
 
 MAX_WORKERS = 4096
 MAX_LOCAL_WORKERS = 256
 NO_TPU = {"TPU": 0}  # On finding one, Ray would ask Google's metadata server about it.
+PATIENCE_SECONDS = 3  # A cluster that has room gives it well within this.
 _CONNECT_SECONDS = 5
 
 
@@ -38,10 +35,15 @@ def check_cluster(address: Any, workers: Any) -> None:
 
 @contextmanager
 def connect(address: str, workers: int | None = None) -> Iterator[int]:
-    """Use Ray inside the block, and yield the number of workers: those asked for, or else one for each CPU.
+    """Use Ray inside a `with` block. Runs in it that are given `ray="auto"` share the connection.
 
-    `address` is "local" for a Ray of our own, "HOST:PORT", or "auto" for the cluster that this machine is part of.
-    With "auto", a connection that is already open is used, and left open.
+    Args:
+        address: "local" starts Ray on loopback, and stops it afterwards. "HOST:PORT" joins a running cluster, and
+            "auto" the one that this machine is part of. With "auto", an open connection is used, and left open.
+        workers: How many CPUs a local Ray gets. By default, all that this process may use.
+
+    Returns:
+        A context manager that gives the number of workers: those asked for, or else one for each CPU.
     """
     check_cluster(address, workers)
     with ExitStack() as stack:
@@ -70,43 +72,60 @@ def loopback_only() -> Iterator[None]:
     # The second makes Ray take the loopback address, where it would look for its own by a route to a public server.
     settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     with (
-        patch.dict(os.environ, settings),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # It was read when Ray was imported.
+        _environment(settings),
+        _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),  # It was read when Ray was imported.
+        # Under `uv run`, Ray would copy the working folder to every node, and download a second environment there.
+        _replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
         # Even with the dashboard and usage reports off, this server starts and probes three clouds' metadata
-        # addresses. Ray has no switch for it. Should the method be renamed, this fails rather than lets it start.
-        patch.object(node.Node, "start_api_server", lambda *_, **__: None),
+        # addresses. Ray has no switch for it.
+        _replaced(node.Node, "start_api_server", lambda *_, **__: None),
     ):
         yield
 
 
-def pack(value: Any) -> bytes:
-    """Pickle for a worker. Code from modules that are not installed, such as a user's bot, travels with it."""
+def pack(value: Any, *, importable: Collection[str] = ()) -> bytes:
+    """Pickle for a worker. A user's own code travels with it, unless its package is one of the `importable`."""
     pickler = import_ray().cloudpickle
     already = pickler.cloudpickle.list_registry_pickle_by_value()
-    own = [module for module in _own_modules() if module.__name__ not in already]
     with ExitStack() as stack:
-        for module in own:
-            pickler.register_pickle_by_value(module)
-            stack.callback(pickler.unregister_pickle_by_value, module)
+        for module in own_modules(importable):
+            if module.__name__ not in already:
+                pickler.register_pickle_by_value(module)
+                stack.callback(pickler.unregister_pickle_by_value, module)
         return bytes(pickler.dumps(value))
 
 
-def _own_modules() -> Iterator[ModuleType]:
-    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    installed = tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if type(module) is ModuleType else None
-        if not isinstance(file, str) or name != module.__name__ or name.partition(".")[0] == "ludogym":
-            continue
-        if file.endswith(".py") and not file.startswith(installed) and not os.path.realpath(file).startswith(installed):
-            yield module
+@contextmanager
+def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    """Should Ray rename the member, this fails before Ray can start unguarded."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+@contextmanager
+def _environment(settings: dict[str, str]) -> Iterator[None]:
+    """What Ray sets inside the block is undone too: it would apply to the next cluster."""
+    before = dict(os.environ)
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _start(stack: ExitStack, address: str, workers: int | None) -> None:
     ray = import_ray()
     options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == "local":
-        options |= {"num_cpus": workers or default_threads(), "resources": dict(NO_TPU), "include_dashboard": False}
+        # Ray's own count misses an affinity mask, such as Slurm's, and takes half a CPU for none.
+        cpus = workers or min(usable_cpus(), MAX_LOCAL_WORKERS)
+        options |= {"num_cpus": cpus, "resources": dict(NO_TPU), "include_dashboard": False}
     elif address != "auto":
         _knock(address)
     stack.enter_context(loopback_only())

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import pickle
+import logging
 from collections import deque
 from collections.abc import Generator
 from functools import lru_cache
-from importlib.metadata import version
 from typing import Any
 
-from ludogym.arena.cluster import import_ray, pack
+from ludogym.arena._parcel import Parcel, make_parcel, named_bots, open_parcel, worker_failure
+from ludogym.arena.cluster import PATIENCE_SECONDS, import_ray
 from ludogym.arena.shards import Cutter, Plan, Played, Shard, play_shard
-from ludogym.envs.errors import LudogymError, printable
-from ludogym.envs.registry import GAMES, Entry
+from ludogym.envs.errors import LudogymError
 
 RETRIES = 5  # Not endless: a bot that crashes its process would do so on every worker.
 _LEAD = 16  # Shards a worker that may wait for an earlier one, which bounds the records held in memory.
@@ -29,6 +27,7 @@ def play_on_ray(plan: Plan, workers: int) -> Generator[Played, None, None]:
     order: deque[Any] = deque()
     running: list[Any] = []
     arrived: dict[Any, Played] = {}
+    crowded = ray.available_resources().get("CPU", 0) < 1
     try:
         while True:
             while len(running) < workers and len(order) < _LEAD * workers and (shard := next(shards, None)):
@@ -36,6 +35,9 @@ def play_on_ray(plan: Plan, workers: int) -> Generator[Played, None, None]:
                 order.append(running[-1])
             if not running:
                 return
+            if crowded and not ray.wait(running, timeout=PATIENCE_SECONDS)[0]:
+                logging.getLogger(__name__).warning("Waiting for Ray: none of the cluster's CPUs was free.")
+            crowded = False
             (ready,), running = ray.wait(running)
             arrived[ready] = played = _fetch(ready)
             if played.stop:
@@ -51,14 +53,9 @@ def play_on_ray(plan: Plan, workers: int) -> Generator[Played, None, None]:
             ray.cancel(reference, force=True)
 
 
-def pack_plan(plan: Plan) -> tuple[str, Entry, bytes]:
+def pack_plan(plan: Plan) -> Parcel:
     """All that a worker needs, sent once."""
-    for policy, name in zip(plan.policies, plan.names, strict=True):
-        try:
-            pack(policy)
-        except Exception as error:
-            raise LudogymError(f"bot '{name}' cannot be sent to Ray's workers: {printable(str(error))}") from None
-    return version("ludogym"), GAMES[plan.setup.game], pack(plan)
+    return make_parcel(plan.setup.game, plan, named_bots(plan.names, plan.policies))
 
 
 def _fetch(reference: Any) -> Played:
@@ -66,7 +63,7 @@ def _fetch(reference: Any) -> Played:
     try:
         played: Played = ray.get(reference)
     except ray.exceptions.RayTaskError as error:
-        raise LudogymError(f"a Ray worker failed: {type(error.cause).__name__}: {error.cause}") from None
+        raise worker_failure(error.cause) from None
     except ray.exceptions.WorkerCrashedError:
         raise LudogymError(f"{RETRIES + 1} Ray workers died on the same games: a bot may be crashing them") from None
     except ray.exceptions.RayError as error:
@@ -74,15 +71,8 @@ def _fetch(reference: Any) -> Played:
     return played
 
 
-def _play(parcel: tuple[str, Entry, bytes], shard: Shard) -> Played:
-    return play_shard(_unpack(*parcel), shard)
+def _play(parcel: Parcel, shard: Shard) -> Played:
+    return play_shard(_open_once(parcel), shard)
 
 
-@lru_cache(maxsize=1)
-def _unpack(release: str, game: Entry, packed: bytes) -> Plan:
-    if release != version("ludogym"):
-        raise LudogymError(f"it has ludogym {version('ludogym')}, and the run was started with {release}")
-    os.environ["LUDOGYM_NUM_THREADS"] = "1"  # Ray gave this task one CPU.
-    GAMES.setdefault(game.name, game)  # The driver may have registered a game of its own.
-    plan: Plan = pickle.loads(packed)
-    return plan
+_open_once = lru_cache(maxsize=1)(open_parcel)

@@ -4,20 +4,20 @@ import re
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import textwrap
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 import ray
 from arena_bots import FAULTS, Faulty, First
-from ray_cluster import live_nodes, ray_cluster
+from ray_cluster import another_job, comes_free, live_nodes, on_note, ray_cluster, run_sealed
 
 from ludogym import LudogymError
-from ludogym.arena import remote
+from ludogym.arena import _parcel, remote
 from ludogym.arena.cluster import connect
 from ludogym.arena.match import match
 from ludogym.arena.records import read_records
@@ -80,6 +80,21 @@ class TestTwoNodes:
         __import__("own_bot")
         shutil.rmtree(folder)
         agree(match, "facestamp", ["own_bot:Bot", "greedy"], games=100)
+
+    def test_workers_with_other_code_are_refused(self, cluster, monkeypatch):
+        ours = _parcel._checksums("ludogym.envs")
+        monkeypatch.setitem(ours, "ludogym/envs/facestamp/rules.py", ours["ludogym/envs/facestamp/rules.py"] + 1)
+        with pytest.raises(Stopped, match=r"other code .* its ludogym/envs/facestamp/rules.py differs") as caught:
+            match("facestamp", ["random"] * 2, ray="auto")
+        assert caught.value.result.games == 0
+
+    def test_a_match_on_a_full_cluster_says_what_it_waits_for(self, cluster, monkeypatch):
+        monkeypatch.setattr(remote, "PATIENCE_SECONDS", 0.1)
+        with ExitStack() as job:
+            job.enter_context(another_job(CPU=2))
+            assert comes_free(CPU=0)
+            with on_note("none of the cluster's CPUs was free", job.close):
+                assert match("facestamp", ["random"] * 2, games=2, ray="auto").games == 2
 
     def test_a_killed_worker_costs_no_result(self, agree, tmp_path):
         class Mortal(First):
@@ -148,14 +163,5 @@ def test_without_ray_the_error_says_how_to_install_it(monkeypatch):
 
 
 def test_a_local_ray_gives_the_local_result_and_uses_only_loopback(tmp_path):
-    """Traced in a network namespace that has nothing else, so even a failure here contacts nobody."""
-    sealed = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    traced = [*sealed, "strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto", "-o", tmp_path / "trace"]
-    if not shutil.which("unshare") or subprocess.run([*traced, "true"], capture_output=True).returncode:
-        pytest.skip("needs unshare, ip and strace")
-    line = "-m ludogym match facestamp greedy random --ray local --workers 1 --json"
-    out = subprocess.run([*traced, sys.executable, *line.split()], capture_output=True, check=True).stdout
-    assert json.loads(out) == match("facestamp", ["greedy", "random"]).to_dict()
-    trace = (tmp_path / "trace").read_text()
-    hosts = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace))
-    assert hosts and hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"} and "htons(53)" not in trace
+    line = "match facestamp greedy random --ray local --workers 1 --json"
+    assert json.loads(run_sealed(line.split(), tmp_path)) == match("facestamp", ["greedy", "random"]).to_dict()

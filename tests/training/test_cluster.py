@@ -1,20 +1,19 @@
 import json
 import os
-import re
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import textwrap
-import time
+from contextlib import ExitStack, closing
 
 import pytest
 import ray
-from ray_cluster import live_nodes, ray_cluster
+from ray_cluster import another_job, comes_free, live_nodes, on_note, ray_cluster, run_sealed
 
 from ludogym import LudogymError, PolicyError, load_policy
 from ludogym.arena.cluster import connect
+from ludogym.training._ray import room
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.run import train
 
@@ -27,11 +26,12 @@ BOTS = """
 
     class Witness:
         def act(self, observations, masks, seeds):
-            pathlib.Path({seen!r}, str(os.getpid())).touch()
+            pathlib.Path({seen!r}, str(os.getpid())).write_text(os.environ.get("CUDA_VISIBLE_DEVICES", "all"))
             return masks.argmax(1)
 
-    class Cheat:
+    class Cheat(Witness):
         def act(self, observations, masks, seeds):
+            super().act(observations, masks, seeds)
             return masks.argmin(1)
 
     class Locked(Cheat):
@@ -42,23 +42,15 @@ BOTS = """
 
 @pytest.fixture
 def players(tmp_path, monkeypatch):
-    """Imports `own_bots` and deletes its file. Gives the ids of the other processes in which its Witness has played."""
+    """Imports `own_bots` and deletes its file. Gives the GPUs of each other process in which its bots played."""
     (seen := tmp_path / "seen").mkdir()
     (code := tmp_path / "code").mkdir()
     (code / "own_bots.py").write_text(textwrap.dedent(BOTS.format(seen=str(seen))))
     monkeypatch.syspath_prepend(code)
     __import__("own_bots")
     shutil.rmtree(code)
-    yield lambda: {int(file.name) for file in seen.iterdir()} - {os.getpid()}
+    yield lambda: {int(file.name): file.read_text() for file in seen.iterdir() if int(file.name) != os.getpid()}
     del sys.modules["own_bots"]
-
-
-def cpus_come_free():
-    for _ in range(600):
-        if ray.available_resources().get("CPU") == 2:
-            return True
-        time.sleep(0.1)
-    return False
 
 
 class TestTwoNodes:
@@ -74,11 +66,7 @@ class TestTwoNodes:
         def kill_worker():
             os.kill(min(players()), signal.SIGKILL)
 
-        def replace_node():
-            cluster.kill_node()
-            cluster.add_node()
-
-        blows = [kill_worker, replace_node, lambda: signal.raise_signal(signal.SIGINT)]
+        blows = [kill_worker, cluster.kill_node, lambda: signal.raise_signal(signal.SIGINT)]
 
         def script():
             """Each blow waits until two new workers have played, and two more checkpoints have come from them."""
@@ -96,23 +84,51 @@ class TestTwoNodes:
 
         playing = script()
         settings = tiny | {"opponents": ["own_bots:Witness"], "snapshot_steps": 2048, "checkpoint_seconds": 0.2}
-        with pytest.raises(KeyboardInterrupt):
+        waiting = on_note("for room for 2 workers with 1 CPU each: a node was lost", cluster.add_node)
+        with waiting, pytest.raises(KeyboardInterrupt):
             train("facestamp", file.parent, progress=strike, ray=cluster.address, steps=10**9, **settings)
         end = Checkpoint.read(file)
         assert len(players()) == 6 and len(ray.nodes()) == 3 and live_nodes(expected=2) == 2
         steps = [point["steps"] for point in end.curve]
         assert steps == sorted(set(steps)) and steps[-1] == end.steps > saved[2] > saved[1] > saved[0]
         assert end.steps == 2 * 512 * end.updates and end.tensors["adam.layers.0.own.step"] == 2 * end.updates
+        assert set(players().values()) == {""}  # They were given no GPU, and see none.
         assert len(end.pool) > 1 and end.training[-1]["workers"] == 2
-        assert cpus_come_free()
+        assert comes_free(CPU=2, GPU=2)
 
         here = train("facestamp", file.parent, resume=True, steps=end.steps + 512, **settings)
         assert here.steps == end.steps + 512
 
     def test_a_bots_fault_ends_the_run_at_once_and_frees_the_cluster(self, cluster, tiny, players, tmp_path):
+        settings = tiny | {"opponents": ["own_bots:Cheat"], "device": "auto"}
         with pytest.raises(PolicyError, match="bot 'own_bots:Cheat' broke the rules"):
-            train("facestamp", tmp_path / "run", ray="auto", workers=1, opponents=["own_bots:Cheat"], **tiny)
-        assert cpus_come_free()
+            train("facestamp", tmp_path / "run", ray="auto", workers=1, **settings)
+        assert list(players().values()) == ["0"]
+        assert comes_free(CPU=2, GPU=2)
+
+    def test_a_full_cluster_is_waited_for_aloud_and_then_taken_whole(self, cluster, tmp_path, monkeypatch):
+        monkeypatch.setattr(room, "PATIENCE_SECONDS", 0.5)
+        with ExitStack() as job, closing(room.Room(1, "auto", None)) as ours:
+            job.enter_context(another_job(CPU=2))
+            assert comes_free(CPU=0)
+            with monkeypatch.context() as patch, pytest.raises(LudogymError, match="no room for 2 workers"):
+                patch.setattr(room, "MAX_WAIT_MINUTES", 0)
+                train("facestamp", tmp_path / "run", ray="auto", workers=2)
+            assert not (tmp_path / "run").exists()
+
+            def end_job():
+                job.close()
+                monkeypatch.setattr(room, "PATIENCE_SECONDS", 60)
+
+            with on_note("for room for 1 worker with 1 CPU each: other jobs", end_job):
+                ours.take()
+            assert ours.workers == 2 and comes_free(CPU=0, GPU=0)
+
+    def test_gpus_that_another_job_holds_are_done_without(self, cluster):
+        with another_job(GPU=1), closing(room.Room(1, "auto", 2)) as ours:
+            assert comes_free(CPU=2, GPU=1)
+            ours.take()
+            assert comes_free(CPU=0, GPU=1)
 
     @pytest.mark.parametrize(
         ("settings", "cause"),
@@ -143,18 +159,8 @@ def test_without_ray_the_error_says_how_to_install_it(refused, monkeypatch):
 
 
 def test_a_local_ray_writes_the_usual_files_and_uses_only_loopback(tiny_flags, tmp_path):
-    """Traced in a network namespace that has nothing else, so even a failure here contacts nobody."""
-    sealed = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    traced = [*sealed, "strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto", "-o", tmp_path / "trace"]
-    if not shutil.which("unshare") or subprocess.run([*traced, "true"], capture_output=True).returncode:
-        pytest.skip("needs unshare, ip and strace")
-    line = "-m ludogym train facestamp --steps 4096 --out run --ray local --workers 2 --json"
-    done = subprocess.run([*traced, sys.executable, *line.split(), *tiny_flags], capture_output=True, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr.decode()
-    assert json.loads(done.stdout)["steps"] == 4096
-    files = {file.name for file in (tmp_path / "run").iterdir()}
+    line = "train facestamp --steps 4096 --out out --ray local --workers 2 --json"
+    assert json.loads(run_sealed([*line.split(), *tiny_flags], tmp_path))["steps"] == 4096
+    files = {file.name for file in (tmp_path / "out").iterdir()}
     assert files == {"checkpoint.safetensors", "policy.safetensors", "curve.png", "tensorboard"}
-    assert load_policy(tmp_path / "run/policy.safetensors").training[-1]["command"].endswith("--ray local --workers 2")
-    trace = (tmp_path / "trace").read_text()
-    hosts = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace))
-    assert hosts and hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"} and "htons(53)" not in trace
+    assert load_policy(tmp_path / "out/policy.safetensors").training[-1]["command"].endswith("--ray local --workers 2")

@@ -48,6 +48,15 @@ def test_a_slow_driver_gets_the_newest_checkpoint_and_a_restart_begins_there():
     assert mailbox.starting_point() == ("parcel", b"3")
 
 
+def test_due_reports_all_arrive_in_order_and_count_until_the_driver_is_back():
+    mailbox = Mailbox(None)
+    posts = [(b"1", True, False), (b"2", False, True), (b"3", True, True), (b"4", True, False), (b"5", True, False)]
+    for report, has_checkpoint, due in posts:
+        mailbox.post(report, has_checkpoint, False, due=due)
+    assert mailbox.collect(False).reports() == [b"1", b"2", b"3", b"5"] and mailbox.backlog() == 3
+    assert mailbox.collect(True).reports() == [] and mailbox.backlog() == 0 and mailbox.stop_asked()
+
+
 def test_nothing_displaces_the_last_checkpoint():
     mailbox = Mailbox(None)
     mailbox.post(b"last", True, True)
@@ -64,5 +73,6 @@ def test_only_deaths_with_no_checkpoint_between_them_end_the_run():
             mailbox.begin_attempt()
         assert mailbox.collect(False).fault is None
     mailbox.note_trouble("MemoryError")
+    mailbox.note_trouble("RuntimeError: a peer has gone")
     mailbox.begin_attempt()
     assert "without a checkpoint: MemoryError" in str(mailbox.collect(False).fault)

@@ -1,156 +1,109 @@
-"""The driver's side of data-parallel training. Ray Train places the workers, and restarts them when one dies."""
+"""The driver's side of data-parallel training. Each worker is a Ray actor, and when one dies all start again."""
 
 import os
 import pickle
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
-from importlib.metadata import version
 from typing import Any
-from unittest.mock import patch
 
 import ray
-from ray.train import FailureConfig, RunConfig, ScalingConfig, collective, get_context
-from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
-from ray.train.v2._internal.execution.callback import ControllerCallback
-from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-from ludogym.arena.cluster import connect, pack
-from ludogym.envs.authoring.words import count_of
-from ludogym.envs.errors import LudogymError, printable
-from ludogym.envs.registry import GAMES
+from ludogym.arena._parcel import Parcel, make_parcel, named_bots, worker_failure
+from ludogym.arena.cluster import connect
+from ludogym.envs.errors import LudogymError
+from ludogym.training._hooks import Hooks
 from ludogym.training._ray.mailbox import Mailbox
+from ludogym.training._ray.room import Room
 from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.config import TrainConfig
 from ludogym.training.loop import Learn, Report
 
 POLL_SECONDS = 0.1
+LOCKSTEP_POLL_SECONDS = 0.01  # Then the workers stand still until the driver has looked.
 GRACE_SECONDS = 10
-MAX_FAILURES = 100  # In a whole run. The mailbox gives up sooner on those that come with no checkpoint between.
-MAX_WAITS = 10  # Ray Train waits a minute at a time for room for the workers.
-RAY_TRAIN_SETTINGS = {
-    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
-    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",  # A process whose warnings our workers would not read.
-}
 
 
 @contextmanager
-def on_cluster(start: Checkpoint, opponents: Sequence[Any], address: str, workers: int | None) -> Iterator[Learn]:
-    """Connect, and yield the counterpart of the local loop: `learn(report, stop_asked)`."""
-    for name, bot in zip(start.plan.opponents, opponents, strict=True):
-        try:
-            pack(bot)
-        except Exception as error:
-            raise LudogymError(f"bot '{name}' cannot be sent to Ray's workers: {printable(str(error))}") from None
-    parcel = version("ludogym"), GAMES[start.plan.game], pack((start, opponents))
-    with connect(address, workers):
-        yield partial(_learn, parcel, _scaling(start.plan.config, address, workers))
+def on_cluster(
+    start: Checkpoint, opponents: Sequence[Any], address: str, workers: int | None, *, hooks: Hooks | None = None
+) -> Iterator[Learn]:
+    """Connect, take room for the workers, and yield the counterpart of the local loop: `learn(report, stop_asked)`."""
+    plan = start.plan
+    parts = [*named_bots(plan.opponents, opponents), *(vars(hooks).items() if hooks else ())]
+    parcel = make_parcel(plan.game, (start, opponents, hooks), parts)
+    cpus = 1 if address == "local" else plan.config.threads or 1  # A local Ray is made with one CPU for each worker.
+    with connect(address, workers), closing(Room(cpus, plan.config.device, workers)) as room:
+        room.take()
+        yield partial(_learn, parcel, room, LOCKSTEP_POLL_SECONDS if hooks and hooks.lockstep else POLL_SECONDS)
 
 
 def open_mailbox(parcel: Any) -> Any:
+    """A `Mailbox` actor on this node."""
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     return ray.remote(num_cpus=0, label_selector=here)(Mailbox).remote(parcel)
 
 
-def _scaling(config: TrainConfig, address: str, workers: int | None) -> ScalingConfig:
-    """Refuses what the cluster cannot hold, since Ray would wait for it in silence."""
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    cpus = 1 if address == "local" else config.threads or 1  # A local Ray was made with one CPU for each worker.
-    room = sum(int(node.get("CPU", 0) // cpus) for node in nodes)
-    with_gpu = sum(int(min(node.get("CPU", 0) // cpus, node.get("GPU", 0))) for node in nodes)
-    needs = count_of(cpus, "CPU")
-    if config.device == "cuda":
-        room, needs = with_gpu, f"{needs} and a GPU"
-    workers = workers or max(room, 1)
-    if workers > room:
-        raise LudogymError(f"the cluster has room for {count_of(room, 'worker')} with {needs} each, not {workers}")
-    use_gpu = config.device != "cpu" and with_gpu >= workers
-    return ScalingConfig(num_workers=workers, use_gpu=use_gpu, resources_per_worker={"CPU": cpus})
-
-
-def _learn(parcel: Any, scaling: Any, report: Callable[[Report], None], stop_asked: Callable[[], bool]) -> None:
+def _learn(
+    parcel: Parcel, room: Room, pause: float, report: Callable[[Report], None], stop_asked: Callable[[], bool]
+) -> None:
     mailbox = open_mailbox(parcel)
     try:
-        with _running(mailbox, scaling) as run:
-            while True:
-                ended = bool(wait([run], POLL_SECONDS).done)  # Before the mail is read, so that none is missed.
-                mail = ray.get(mailbox.collect.remote(stop_asked()))
-                for received in map(pickle.loads, filter(None, (mail.saved, mail.progress))):
-                    report(received)
-                    if received.last:
-                        return
-                if mail.fault:
-                    raise mail.fault
-                if ended:
-                    raise LudogymError(f"Ray Train gave up; --resume goes on from the checkpoint: {run.exception()}")
+        while not _attempt(mailbox, room, pause, report, stop_asked):
+            pass
+    except ray.exceptions.RayTaskError as error:
+        raise worker_failure(error.cause) from None
     except ray.exceptions.RayError as error:
         raise LudogymError(f"the Ray cluster failed; --resume goes on from the checkpoint: {error}") from None
     finally:
         ray.kill(mailbox)
 
 
-@contextmanager
-def _running(mailbox: Any, scaling: Any) -> Iterator[Future[Any]]:
-    """Ray Train's run, ended with the block. In the main thread, `fit` would take over Ctrl-C and exit on it."""
-    with (
-        tempfile.TemporaryDirectory(prefix="ludogym") as unused,  # Ray Train insists on a folder of its own.
-        patch.dict(os.environ, {**RAY_TRAIN_SETTINGS, **os.environ}),
-        ThreadPoolExecutor(1) as thread,
-    ):
-        failures = FailureConfig(max_failures=MAX_FAILURES, controller_failure_limit=MAX_WAITS)
-        settings = RunConfig("run", unused, failure_config=failures, callbacks=[_Introduction(mailbox)])
-        arguments = {"mailbox": mailbox, "use_gpu": scaling.use_gpu}
-        trainer = _Trainer(_enter, train_loop_config=arguments, scaling_config=scaling, run_config=settings)
-        run, controller = thread.submit(trainer.fit), None
-        try:
-            controller = _find_controller(run, mailbox)  # At once, since the mailbox may be what fails.
-            yield run
-        finally:
-            # This frees the workers' CPUs, which matters on a connection that stays open.
-            if (controller := controller or _find_controller(run, mailbox)) and not run.done():
-                controller.abort.remote()
-                if not wait([run], GRACE_SECONDS).done:  # It hears nothing while it waits for room.
-                    ray.kill(controller)
-
-
-def _find_controller(run: Future[Any], mailbox: Any) -> Any:
-    """None if the run has ended."""
-    while not wait([run], POLL_SECONDS).done:
-        if controller := ray.get(mailbox.controller.remote()):
-            return controller
-    return None
-
-
-def _enter(arguments: dict[str, Any]) -> None:
-    os.environ["LUDOGYM_NUM_THREADS"] = "1"  # Ray gave this worker one CPU, unless `threads` is set.
-    if not arguments["use_gpu"]:
-        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The node may have one that is not ours.
-    mailbox, rank = arguments["mailbox"], get_context().get_world_rank()
-    attempt = collective.broadcast_from_rank_zero(None if rank else ray.get(mailbox.begin_attempt.remote()))
+def _attempt(
+    mailbox: Any, room: Room, pause: float, report: Callable[[Report], None], stop_asked: Callable[[], bool]
+) -> bool:
+    """Start the workers from the latest checkpoint, and pass on their reports. False if one of them was lost."""
+    number, heard = ray.get(mailbox.begin_attempt.remote()), False
+    actors = [ray.remote(**room.place(rank))(_Worker).remote() for rank in range(room.workers)]
+    running = [actor.run.remote(mailbox, rank, room.workers, number) for rank, actor in enumerate(actors)]
     try:
+        reports: list[bytes] = []
+        while True:
+            # Before the mail is read, so that none is missed.
+            ended, running = ray.wait(running, timeout=0 if reports else pause)
+            mail = ray.get(mailbox.collect.remote(stop_asked()))
+            for received in map(pickle.loads, reports := mail.reports()):
+                report(received)
+                if received.last:
+                    return True
+            if mail.fault:
+                raise mail.fault
+            if not all(map(_went_well, ended)):
+                break
+            heard = heard or bool(reports)
+            if not heard and not room.is_whole() and stop_asked():
+                return True
+    finally:
+        for actor in actors:
+            ray.kill(actor)
+    if running:  # So that none of them posts to the next attempt.
+        ray.wait(running, num_returns=len(running), timeout=GRACE_SECONDS)
+    return False
+
+
+def _went_well(outcome: Any) -> bool:
+    with suppress(ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
+        return bool(ray.get(outcome))
+    return False
+
+
+class _Worker:
+    def run(self, mailbox: Any, rank: int, workers: int, attempt: int) -> bool:
+        """False if starting again may help. It raises only if this node cannot load the trainer."""
+        if not ray.get_gpu_ids():
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The node may have one that is not ours.
         from ludogym.training._ray.worker import work  # Here, so that only the workers load torch.
-    except ImportError as error:
-        ray.get(mailbox.fail.remote(LudogymError(f"every node needs 'ludogym[train,ray]': {error}")))
-    else:
-        work(mailbox, rank, get_context().get_world_size(), attempt)
 
-
-class _Trainer(DataParallelTrainer):
-    """Not TorchTrainer, whose process group would not keep to the nodes' own addresses: the workers make theirs."""
-
-    def _create_default_callbacks(self) -> list[Any]:
-        # The cleaner needs Ray's dashboard. Without one it delays the end, and may stay on the cluster for good.
-        callbacks = super()._create_default_callbacks()
-        return [callback for callback in callbacks if not isinstance(callback, PlacementGroupCleanerCallback)]
-
-
-class _Introduction(ControllerCallback):
-    """Gives the driver a handle on Ray Train's controller, which `fit` keeps to itself."""
-
-    def __init__(self, mailbox: Any) -> None:
-        self.mailbox = mailbox
-
-    def after_controller_start(self, train_run_context: Any) -> None:
-        self.mailbox.set_controller.remote(ray.get_runtime_context().current_actor)
+        with suppress(Exception):  # The mailbox has it.
+            work(mailbox, rank, workers, attempt)
+            return True
+        return False

@@ -7,6 +7,7 @@ import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
+from ludogym.training._hooks import Hooks
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.learner import Learner
 
@@ -14,9 +15,11 @@ from ludogym.training.learner import Learner
 class ParallelLearner(Learner):
     """Needs an open process group. Every update has the same number of minibatches, so the workers stay in step."""
 
-    def __init__(self, start: Checkpoint, opponents: Sequence[Any]) -> None:
-        super().__init__(start, opponents, distributed.get_rank(), distributed.get_world_size())
-        self.ppo.policy.learn_through(DistributedDataParallel(self.network, broadcast_buffers=False))
+    def __init__(self, start: Checkpoint, opponents: Sequence[Any], *, hooks: Hooks | None = None) -> None:
+        super().__init__(start, opponents, distributed.get_rank(), distributed.get_world_size(), hooks=hooks)
+        foreign = bool(hooks and hooks.network)  # A user's network may hold parameters that it does not use.
+        wrapper = DistributedDataParallel(self.network, broadcast_buffers=False, find_unused_parameters=foreign)
+        self.ppo.policy.learn_through(wrapper)
 
     def agree(self, seconds: float, stop: bool) -> tuple[float, bool]:
         word = torch.tensor([seconds, stop], dtype=torch.float64)

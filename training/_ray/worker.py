@@ -1,43 +1,52 @@
-"""What each of Ray Train's workers runs. After a death they all start here again, from the latest checkpoint."""
+"""What each worker runs. After a death they all start here again, from the latest checkpoint."""
 
 import os
 import pickle
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.metadata import version
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
 import ray
 from torch import distributed
 
-from ludogym.envs.errors import LudogymError
-from ludogym.envs.registry import GAMES
+from ludogym.arena._parcel import open_parcel
+from ludogym.envs.errors import LudogymError, printable
 from ludogym.training._ray.parallel import ParallelLearner
 from ludogym.training.loop import Report, learn
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.01
+MAX_BACKLOG = 4  # Due reports that may wait for the driver. Each can hold a checkpoint.
+# The others wait this long for a first worker that waits for the driver. It is Ray that notices a death.
+TIMEOUT = timedelta(days=7)
 
 
 def work(mailbox: Any, rank: int, workers: int, attempt: int) -> None:
-    def post(report: Report) -> None:
-        ray.get(mailbox.post.remote(pickle.dumps(report), report.checkpoint is not None, report.last))
-
-    try:
-        (release, game, packed), saved = ray.get(mailbox.starting_point.remote())
-        if release != version("ludogym"):
-            raise LudogymError(f"a Ray worker has ludogym {version('ludogym')}, and the run was started with {release}")
-        GAMES.setdefault(game.name, game)  # The driver may have registered a game of its own.
-        start, opponents = pickle.loads(packed)
-        with process_group(mailbox, rank, workers, attempt):
-            learner = ParallelLearner(pickle.loads(saved).checkpoint if saved else start, opponents)
+    """Train as one of the workers. A fault goes to the mailbox; any other error is noted there and raised."""
+    with ExitStack() as stack:  # The group outlasts the handlers, so the cause is posted before the others fail too.
+        try:
+            parcel, saved = ray.get(mailbox.starting_point.remote())
+            start, opponents, hooks = open_parcel(parcel)
+            stack.enter_context(process_group(mailbox, rank, workers, attempt))
+            learner = ParallelLearner(pickle.loads(saved).checkpoint if saved else start, opponents, hooks=hooks)
+            post = partial(_post, mailbox, bool(hooks and hooks.lockstep))
             learn(learner, post, lambda: ray.get(mailbox.stop_asked.remote()))
-    except LudogymError as fault:
-        ray.get(mailbox.fail.remote(fault))
-    except Exception as error:
-        ray.get(mailbox.note_trouble.remote(f"{type(error).__name__}: {error}"))
-        raise
+        except LudogymError as fault:
+            ray.get(mailbox.fail.remote(fault))
+        except Exception as error:
+            ray.get(mailbox.note_trouble.remote(printable(f"{type(error).__name__}: {error}")))
+            raise
+
+
+def _post(mailbox: Any, lockstep: bool, report: Report) -> None:
+    """In lockstep the driver deals with each report before the next update, so a stop comes at that update."""
+    due = lockstep or report.due
+    ray.get(mailbox.post.remote(pickle.dumps(report), report.checkpoint is not None, report.last, due=due))
+    while due and not report.last and ray.get(mailbox.backlog.remote()) > (0 if lockstep else MAX_BACKLOG):
+        time.sleep(POLL_SECONDS)
 
 
 @contextmanager
@@ -52,7 +61,7 @@ def process_group(mailbox: Any, rank: int, workers: int, attempt: int) -> Iterat
             if any(entry.address == address for entry in entries):
                 os.environ["GLOO_SOCKET_IFNAME"] = interface
     store = _MailboxStore(mailbox, attempt)
-    distributed.init_process_group("gloo", store=store, rank=rank, world_size=workers)
+    distributed.init_process_group("gloo", store=store, rank=rank, world_size=workers, timeout=TIMEOUT)
     try:
         yield
     finally:
@@ -70,7 +79,7 @@ class _MailboxStore(distributed.Store):
         ray.get(self.mailbox.publish.remote(f"{self.attempt}/{key}", value))
 
     def get(self, key: str) -> bytes:
-        # No timeout: if a worker never comes, Ray Train ends the others.
+        # No timeout: if a worker never comes, the driver ends the others.
         while (value := ray.get(self.mailbox.look_up.remote(f"{self.attempt}/{key}"))) is None:
             time.sleep(POLL_SECONDS)
         return bytes(value)
