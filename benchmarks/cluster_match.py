@@ -11,7 +11,6 @@ from benchmarks.pages import DOCS, rewrite_page, table
 from ludogym.arena.cluster import connect
 from ludogym.arena.match import MatchResult, match
 from ludogym.arena.records import today
-from ludogym.arena.remote import pack_plan
 from ludogym.arena.shards import MAX_BATCH, Lineup, Plan, Shard, play_shard
 from ludogym.envs.setup import make_setup
 from ludogym.policies.loading import load_policies
@@ -27,12 +26,11 @@ def timed(games: int, **arguments: Any) -> tuple[MatchResult, float, float]:
     return result, time.perf_counter() - started, time.process_time() - used
 
 
-def sizes(recorded: bool) -> tuple[int, float]:
-    """The bytes sent to each worker once, and those that come back for a game."""
+def bytes_back(recorded: bool) -> float:
+    """What a worker returns for a game."""
     setup = make_setup(GAME)
     plan = Plan(setup, load_policies(BOTS, setup), BOTS, [Lineup((0, 1))], MAX_BATCH, 0, today() if recorded else None)
-    played = play_shard(plan, Shard(0, range(plan.deals)))
-    return len(pickle.dumps(pack_plan(plan))), len(pickle.dumps(played)) / MAX_BATCH
+    return len(pickle.dumps(play_shard(plan, Shard(0, range(plan.deals))))) / MAX_BATCH
 
 
 def measure(games: int, record: Path | None) -> list[str]:
@@ -41,14 +39,10 @@ def measure(games: int, record: Path | None) -> list[str]:
     second, two, driver = timed(games, record=record, ray="auto", workers=2)
     if not local == first == second:
         raise SystemExit("the cluster's results differ from this machine's")
-    sent, returned = sizes(record is not None)
+    returned = bytes_back(record is not None)
     return [
-        f"{games:,}",
         *(f"{games / seconds:,.0f}" for seconds in (here, one, two)),
-        f"{one / two:.2f}",
-        f"{sent:,}",
         f"{returned:,.2f}",
-        f"{driver / games * 1e6:.2f}",
         f"{one / driver:,.0f}",
         f"{GIGABIT / (returned * games / one):,.0f}",
     ]
@@ -65,18 +59,14 @@ def main() -> None:
         print(f"{GAME}, {' against '.join(BOTS)}. Starting Ray and warming up: {time.perf_counter() - started:.1f} s\n")
         columns = [measure(games, None), measure(games // 4, Path(folder, "games.jsonl"))]
     labels = [
-        "Games",
         "Games a second, without Ray",
         "Games a second, 1 worker",
         "Games a second, 2 workers",
-        "2 workers against 1",
-        "Bytes to each worker, once",
         "Bytes back, a game",
-        "Driver's processor time, µs a game",
         "Workers that fill the driver's core",
         "Workers that fill 1 Gbit/s",
     ]
-    speeds = table(["", "No records", "With records"], zip(labels, *columns, strict=True))
+    speeds = table(["", f"{games:,} games", f"{games // 4:,} with records"], zip(labels, *columns, strict=True))
     rewrite_page(DOCS / "cluster.md", {"speed": speeds})
 
 

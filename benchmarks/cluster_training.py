@@ -1,18 +1,15 @@
 """Training on 1 and 2 Ray workers: its speed, its gradient, and where more workers stop helping.
 
-It rewrites the tables in docs/cluster-training.md. Run it on a machine with two idle cores.
+It rewrites the training figures in docs/cluster.md. Run it on a machine with two idle cores.
 """
 
 import argparse
 import os
-import pickle
-import platform
-import re
 import statistics
+import textwrap
 import time
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +23,8 @@ from ludogym.training.loop import Report
 from ludogym.training.plan import Plan
 
 GAME = "facestamp"
-PAGE = DOCS / "cluster-training.md"
-LINKS = {"1 Gbit/s, 100 µs": (125e6, 100e-6), "10 Gbit/s, 50 µs": (1.25e9, 50e-6), "100 Gbit/s, 10 µs": (12.5e9, 10e-6)}
+PAGE = DOCS / "cluster.md"
+LINKS = {"1 Gbit/s, 100 µs": (125e6, 100e-6), "10 Gbit/s, 50 µs": (1.25e9, 50e-6)}
 
 
 @dataclass(frozen=True)
@@ -46,8 +43,8 @@ class Minibatch:
         return (self.games + self.computing) / (self.games + self.computing + averaging)
 
 
-def time_training(plan: Plan, workers: int) -> tuple[float, float, int]:
-    """Steps a second after the first update, which warms up; the seconds before that one ended; a report's bytes."""
+def time_training(plan: Plan, workers: int) -> tuple[float, float]:
+    """Steps a second after the first update, which warms up, and the seconds before that one ended."""
     reports: list[Report] = []
     times = [time.perf_counter()]
 
@@ -61,7 +58,7 @@ def time_training(plan: Plan, workers: int) -> tuple[float, float, int]:
     if len(saved) < 2:
         raise SystemExit("too few updates to time: give more --seconds")
     speed = (saved[-1].steps - saved[0].steps) / (saved[-1].seconds - saved[0].seconds)
-    return speed, times[1] - times[0], len(pickle.dumps(reports[-1]))
+    return speed, times[1] - times[0]
 
 
 def time_minibatch(plan: Plan, mailbox: Any, rank: int) -> Minibatch:
@@ -89,12 +86,6 @@ def time_minibatch(plan: Plan, mailbox: Any, rank: int) -> Minibatch:
     return Minibatch(gradient.nbytes, games, computing, statistics.median(times), precision)
 
 
-def processor() -> str:
-    listing = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.*)", listing.read_text() if listing.exists() else "")
-    return found[1] if found else platform.processor()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=4, help="how long each run trains (default 4)")
@@ -105,37 +96,19 @@ def main() -> None:
     with connect("local", 2):
         ray, mailbox = import_ray(), open_mailbox(None)
         step = ray.get([ray.remote(time_minibatch).remote(plan, mailbox, rank) for rank in range(2)])[0]
-        (one, _, _), (two, start, sent) = (time_training(replace(plan, config=timed), workers) for workers in (1, 2))
-    measured = table(
-        ["Measured", ""],
-        [
-            ["Steps a second, 1 worker", f"{one:,.0f}"],
-            ["Steps a second, 2 workers", f"{two:,.0f}"],
-            ["2 workers against 1", f"{two / one:.2f}"],
-            ["Seconds until 2 workers have made their first update", f"{start:.1f}"],
-            ["Bytes of a checkpoint with no snapshots", f"{sent:,}"],
-            ["Bytes of a gradient, `B`", f"{step.size:,}"],
-            ["Playing a minibatch's games, ms", f"{step.games * 1e3:.1f}"],
-            ["Computing and applying its gradient, ms", f"{step.computing * 1e3:.1f}"],
-            ["Averaging it between 2 workers on loopback, ms", f"{step.averaging * 1e3:.1f}"],
-        ],
-    )
-    sizes = (2, 8, 32, 128)
+        (one, _), (two, start) = (time_training(replace(plan, config=timed), workers) for workers in (1, 2))
+    sizes = (8, 32, 128)
     worked_out = table(
-        ["Worked out for a link of", *(f"Speed-up, {size} workers" for size in sizes), "Half the time is averaging at"],
-        (
-            [
-                name,
-                *(f"{size * step.efficiency(size, *link):.1f}" for size in sizes),
-                f"{next(size for size in count(2) if step.efficiency(size, *link) <= 0.5):,} workers",
-            ]
-            for name, link in LINKS.items()
-        ),
+        ["Speed-up, worked out", *(f"{size} workers" for size in sizes)],
+        ([name, *(f"{size * step.efficiency(size, *link):.1f}" for size in sizes)] for name, link in LINKS.items()),
     )
-    text = (
-        f"FaceStamp with default settings, in {step.precision}. {processor()}, {os.cpu_count()} cores; "
-        f"torch {version('torch')}, Ray {version('ray')}.\n\n{measured}\n\n{worked_out}"
+    measured = (
+        f"In {step.precision}, with torch {version('torch')}, 1 worker makes {one:,.0f} steps a second and 2 make "
+        f"{two:,.0f}; their first update ends after {start:.0f} s. A minibatch takes `T` = "
+        f"{(step.games + step.computing) * 1e3:.1f} ms to play and learn from. Its gradient has `B` = {step.size:,} "
+        f"bytes, which 2 workers average in {step.averaging * 1e3:.1f} ms on loopback."
     )
+    text = f"{textwrap.fill(measured, 120)}\n\n{worked_out}"
     rewrite_page(arguments.page, {"scaling": text})
 
 
