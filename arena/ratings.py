@@ -23,8 +23,8 @@ class Meeting(NamedTuple):
     deals: Array  # How many deals ended this way.
 
 
-def fit_ratings(meetings: Sequence[Meeting], num_bots: int) -> list[Estimate]:
-    """Elo-scale ratings that average 0, with 95% intervals."""
+def fit_ratings(meetings: Sequence[Meeting], num_bots: int, *, anchor: int | None = None) -> list[Estimate]:
+    """Elo-scale ratings with 95% intervals: each bot's distance from the anchor, or else from the bots' average."""
     import choix  # It loads most of SciPy, which a match does not need.
 
     # One imagined win and one loss for each bot keep the rating of an unbeaten one finite.
@@ -43,7 +43,9 @@ def fit_ratings(meetings: Sequence[Meeting], num_bots: int) -> list[Estimate]:
         surprises = (shares * seated.sum(0) - shares @ seated.T) @ np.eye(num_bots)[list(bots)]
         scatter += surprises.T @ (surprises * deals[:, None])
     inverse = np.linalg.inv(_laplacian((wins + wins.T) * odds * odds.T) + 1) - 1 / num_bots**2  # Its pseudo-inverse.
-    reaches = Z * np.sqrt(np.diag(inverse @ scatter @ inverse))
+    if anchor is not None:
+        strengths, inverse = strengths - strengths[anchor], inverse - inverse[anchor]
+    reaches = Z * np.sqrt(np.diag(inverse @ scatter @ inverse.T))
     return [
         Estimate(*row) for row in (ELO * np.stack([strengths, strengths - reaches, strengths + reaches], 1)).tolist()
     ]

@@ -117,15 +117,7 @@ class GameRecord:
         Returns:
             The record, with each field checked. Whether its moves are legal shows when it is replayed.
         """
-        try:
-            return cls._from_document(parse_document(text, FORMAT, VERSION, MAX_LINE))
-        except LudogymError:
-            if (plain := _without_points(text)) is None:
-                raise
-        return cls._from_document(parse_document(plain, FORMAT, VERSION, MAX_LINE))
-
-    @classmethod
-    def _from_document(cls, document: dict[str, Any]) -> GameRecord:
+        document = parse_document(text, FORMAT, VERSION, MAX_LINE)
         if missing := [name for name in _FIELDS if name not in document]:
             raise LudogymError(f"the record lacks {shown(missing[0])}")
         setup = _setup(document["game"], document["options"])
@@ -225,20 +217,7 @@ class GameRecord:
 
 def has_payoffs(setup: Setup) -> bool:
     """Whether the game pays something other than a share of the win."""
-    return getattr(setup.spec, "payoff", None) is not None
-
-
-def _without_points(text: str | bytes) -> str | None:
-    """The JSON with 3 for 3.0, as some tools write it, or None if it is no JSON. A seed too long to be exact stays."""
-
-    def number(digits: str) -> int | float:
-        value = float(digits)
-        return int(value) if value.is_integer() and abs(value) < 2**53 else value
-
-    try:
-        return json.dumps(json.loads(text, parse_float=number)) if len(text) <= MAX_LINE else None
-    except (TypeError, ValueError, RecursionError):
-        return None
+    return setup.spec.payoff is not None
 
 
 def _setup(game: Any, options: Any) -> Setup:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+import secrets
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any, TypeAlias, TypeVar
 
@@ -13,10 +14,10 @@ from ludogym.arena.remote import play_on_ray
 from ludogym.arena.shards import Cutter, Plan, Played, play_shard
 from ludogym.arena.tally import Tally
 from ludogym.envs._io.interrupts import deferred_interrupt
-from ludogym.envs.errors import LudogymError, PolicyError, printable, shown
-from ludogym.envs.players import policy_name
-from ludogym.envs.setup import Setup
-from ludogym.policies.loading import load_policies
+from ludogym.envs.authoring.words import count_of
+from ludogym.envs.errors import MAX_SEED, LudogymError, PolicyError, shown, whole_number
+from ludogym.envs.setup import Setup, make_setup, option_names
+from ludogym.policies.loading import bot_list, bot_name, load_policies
 
 Progress: TypeAlias = Callable[[int, int], object]
 Result = TypeVar("Result")
@@ -26,7 +27,11 @@ DEFAULT_GAMES = 1200  # Whole rotations at every table size.
 
 
 class Stopped(LudogymError):
-    """The games could not go on. `result` covers those that were finished."""
+    """The games could not go on, as when a cluster failed or the disk filled up.
+
+    Attributes:
+        result: The result of the games that were finished.
+    """
 
     def __init__(self, message: str, result: Any = None) -> None:
         super().__init__(message)
@@ -34,11 +39,19 @@ class Stopped(LudogymError):
 
 
 class BotFault(Stopped, PolicyError):
-    """A bot raised, answered nonsense or picked a masked move."""
+    """A bot raised, answered nonsense or picked a masked move. Its own exception is the `__cause__`.
+
+    Attributes:
+        result: The result of the games that were finished.
+    """
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C. `result` covers the games that were finished."""
+    """Ctrl-C stopped the games.
+
+    Attributes:
+        result: The result of the games that were finished.
+    """
 
     def __init__(self, result: Any = None) -> None:
         super().__init__()
@@ -46,19 +59,34 @@ class Interrupted(KeyboardInterrupt):
 
 
 def check_bots(bots: Any) -> list[Any]:
-    if not isinstance(bots, list | tuple):
-        raise LudogymError(f"bots must be a list of names, files or policies, not {shown(bots)}")
-    return list(bots)
+    return bot_list(bots)
+
+
+def pick_seed(seed: Any) -> int:
+    """None draws one that no bot can guess, and that any JSON tool keeps exactly."""
+    return secrets.randbits(53) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def setup_for_seats(game: str, seats: int, options: Mapping[str, Any]) -> Setup:
+    """The setup with one seat for each bot."""
+    options = dict(options)
+    if (asked := options.pop("num_players", None)) not in (None, seats):
+        raise LudogymError(f"a match takes one bot a seat: {count_of(seats, 'bot')} for {shown(asked)} players")
+    try:
+        if "num_players" in option_names(game):
+            return make_setup(game, num_players=seats, **options)
+        if (setup := make_setup(game, **options)).num_players != seats:
+            raise LudogymError(f"{setup.game} has {count_of(setup.num_players, 'seat')}", subject="num_players")
+        return setup
+    except LudogymError as error:
+        hint = f"; a match takes one bot a seat, and got {seats}" if error.subject == "num_players" else ""
+        raise LudogymError(f"{error}{hint}", subject=error.subject) from None
 
 
 def load_bots(bots: Sequence[Any], setup: Setup) -> tuple[list[Any], list[str]]:
-    """The policies, and what to call them. A user's "module:name" goes by that, whatever its object is called."""
+    """The policies, and what to call them."""
     policies = load_policies(bots, setup)
-    names = [
-        printable(bot) if isinstance(bot, str) and ":" in bot else policy_name(policy)
-        for bot, policy in zip(bots, policies, strict=True)
-    ]
-    return policies, [name[:MAX_NAME] for name in names]
+    return policies, [bot_name(bot, policy)[:MAX_NAME] for bot, policy in zip(bots, policies, strict=True)]
 
 
 def run(
@@ -68,8 +96,13 @@ def run(
     progress: Progress | None,
     ray: str | None,
     workers: int | None,
+    *,
+    enough: Callable[[Played, Tally], bool] | None = None,
 ) -> Result:
-    """Play the plan, and summarise its tallies, one a lineup."""
+    """Play the plan, and summarise its tallies, one a lineup.
+
+    `enough` sees each shard, with its lineup's tally so far, and may end the run there.
+    """
     check_cluster(ray, workers)
     tallies, done, total = [Tally() for _ in plan.lineups], 0, plan.games * len(plan.lineups)
     with ExitStack() as stack:
@@ -81,9 +114,12 @@ def run(
                     if file:
                         add_lines(file, played.records)
                     tallies[played.shard.lineup].add(played.tally)
+                    last = enough is not None and enough(played, tallies[played.shard.lineup])
                 done += played.tally.games
                 if progress:
-                    progress(done, total)
+                    progress(done, done if last else total)
+                if last:
+                    break
         except KeyboardInterrupt:
             raise Interrupted(summarise(tallies)) from None
         except LudogymError as error:

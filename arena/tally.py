@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
@@ -24,6 +25,21 @@ class Estimate(NamedTuple):
     high: float
 
 
+class Sample(NamedTuple):
+    """One quantity, such as a bot's wins, with a row for each total that a deal has given it."""
+
+    totals: Array
+    played: Array  # Over how many games that total is.
+    deals: Array  # How many deals gave it.
+    lowest: float = 0.0  # What one game can give.
+    highest: float = 1.0
+
+    @property
+    def mean(self) -> float:
+        games = self.deals @ self.played
+        return float(np.clip(self.deals @ self.totals / games if games else 0, self.lowest, self.highest))
+
+
 class Outcomes(NamedTuple):
     """One row for each way that a deal has ended. The shares are summed over the deal's games."""
 
@@ -43,6 +59,10 @@ class Tally:
     endings: Counter[int] = field(default_factory=Counter)
     games: int = 0
     capped: int = 0
+    # In a game with payoffs of its own: deals by whose payoff, that one's number, its total and its games.
+    payoffs: Counter[tuple[str, int, float, float]] = field(default_factory=Counter)
+    lowest: float = math.inf  # Of the payoffs.
+    highest: float = -math.inf
 
     @classmethod
     def of(cls, orders: Array, winners: Array, capped: int) -> Tally:
@@ -56,6 +76,8 @@ class Tally:
         self.endings.update(other.endings)
         self.games += other.games
         self.capped += other.capped
+        self.payoffs.update(other.payoffs)
+        self.lowest, self.highest = min(self.lowest, other.lowest), max(self.highest, other.highest)
 
     def outcomes(self, setup: Setup) -> Outcomes:
         endings, deals = np.array(sorted(self.endings.items()), np.int64).reshape(-1, 2).T
@@ -95,3 +117,12 @@ def estimate_share(won: Array, played: Array, deals: Array) -> Estimate:
     scatter = deals @ (won - centre * played) ** 2 * deals.sum() / (deals.sum() - 1)
     reach = Z * np.sqrt(scatter) / (deals @ played)
     return Estimate(share, float(np.clip(centre - reach, 0, share)), float(np.clip(centre + reach, share, 1)))
+
+
+def estimate_mean(sample: Sample) -> Estimate:
+    """Like `estimate_share`, for any range: the imagined deals lie at its two ends."""
+    lowest, width = sample.lowest, sample.highest - sample.lowest
+    scaled = estimate_share((sample.totals - lowest * sample.played) / (width or 1), sample.played, sample.deals)
+    return Estimate(
+        sample.mean, min(lowest + width * scaled.low, sample.mean), max(lowest + width * scaled.high, sample.mean)
+    )

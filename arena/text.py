@@ -22,14 +22,16 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
 
 def heading(result: Any) -> str:
     """The first line of a match's or a tournament's result."""
-    notes = [
+    parts = [
         result.game,
         games_in_words(result.games) + ("" if result.complete else " (stopped early)"),
         f"seed {result.seed}",
     ]
+    if not getattr(result, "paired", True):
+        parts.append("unpaired")
     if result.capped_share:
-        notes.append(f"{round(result.capped_share * result.games):,} ended by the cap")
-    return ", ".join(notes)
+        parts.append(f"{round(result.capped_share * result.games):,} ended by the cap")
+    return ", ".join(parts)
 
 
 def games_in_words(count: int) -> str:
@@ -42,3 +44,12 @@ def percent(share: float) -> str:
 
 def span(low: str, high: str) -> str:
     return f"{low} to {high}"
+
+
+def payoff_cells(row: Any) -> list[str]:
+    """A score's or a rating's payoff and its interval, if the game has payoffs of its own."""
+    return [] if row.payoff is None else [signed(row.payoff), span(signed(row.payoff_low), signed(row.payoff_high))]
+
+
+def signed(payoff: float) -> str:
+    return f"{round(payoff, 3) + 0.0:+,.3f}"

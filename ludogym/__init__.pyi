@@ -1,5 +1,7 @@
 from ._registration import register_game as register_game
 from .arena._analysis import analyse as analyse
+from .arena._collect import collect as collect
+from .arena._dataset import Dataset as Dataset
 from .arena._review import review as review
 from .arena.match import MatchResult as MatchResult, match as match
 from .arena.ranking import ranking as ranking

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ludogym.envs._io.deck_file import MAX_BYTES, read_rows
+from ludogym.envs._io.deck_file import MAX_BYTES, is_deck
 from ludogym.envs._io.text_files import read_text, shown_path
 from ludogym.envs.errors import LudogymError, shown
 
@@ -82,14 +82,7 @@ def _kind_of(path: Path) -> str | None:
     with suppress(ValueError, RecursionError):
         if tomllib.loads(read_text(path, MAX_BYTES)):
             return "settings"
-    with suppress(LudogymError):
-        next(read_rows(path, _no_card))
-        return "deck"
-    return None
-
-
-def _no_card(name: str) -> str:
-    raise LudogymError(name)
+    return "deck" if is_deck(path) else None
 
 
 def _kind_of_zip(path: Path) -> str:

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import ludogym
 from ludogym._startup import INTERRUPTED
 from ludogym.cli._abbreviations import oldest
+from ludogym.cli._game_flags import GameParser
 from ludogym.cli._process import drop_unwritten, prepare_streams, sure_interrupt
 from ludogym.cli.common import announce_compiling
 from ludogym.envs.errors import LudogymError, printable
@@ -31,7 +32,7 @@ class _Help(argparse.HelpFormatter):
         return text if text.lower().startswith("example") else super()._fill_text(text, width, indent)
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(GameParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**{"formatter_class": _Help, **settings})
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ludogym.cli._game_flags import PREFIX, GameParser
 from ludogym.envs.registry import GAMES
 
 _OPTIONS = ("num_players", "characters", "gifts", "thief_attack", "first_player", "max_turns", "max_rounds", "deck")
@@ -18,20 +19,35 @@ def add_game_argument(parser: argparse.ArgumentParser, optional: bool = False) -
 
 
 def add_game_options(parser: argparse.ArgumentParser) -> None:
+    """The flags of our two games. A `GameParser` adds those of any other game when it is named."""
     group = parser.add_argument_group("game options")
-    group.add_argument("--players", dest="num_players", type=int, metavar="N", help="seats at the table")
-    group.add_argument("--first-player", type=_seat_or_name, metavar="WHO", help="a seat or a character; else drawn")
+    if isinstance(parser, GameParser):
+        parser.game_flags = group
+    group.add_argument("--players", dest="num_players", type=int, metavar="N", help="the number of seats")
+    group.add_argument(
+        "--first-player",
+        type=_seat_or_name,
+        metavar="WHO",
+        help="a seat from 0, or a character (default: drawn by lot)",
+    )
     group.add_argument("--deck", metavar="FILE", help="your own deck, as CSV")
-    group.add_argument("--max-turns", type=int, metavar="N", help="FaceStamp: the cap (default 1000)")
-    group.add_argument("--characters", type=lambda text: text.split(","), metavar="A,B", help="BeffaBabbo: one a seat")
-    group.add_argument("--gifts", type=int, metavar="N", help="BeffaBabbo: 20, 40 or 60")
-    group.add_argument("--thief-attack", action=argparse.BooleanOptionalAction, help="BeffaBabbo: on by default")
-    group.add_argument("--max-rounds", type=int, metavar="N", help="BeffaBabbo: the cap (default 3 a gift)")
+    group.add_argument("--max-turns", type=int, metavar="N", help="FaceStamp: end a game after N turns (default 1000)")
+    group.add_argument(
+        "--characters", type=lambda text: text.split(","), metavar="A,B", help="BeffaBabbo: each seat's character"
+    )
+    group.add_argument("--gifts", type=int, metavar="N", help="BeffaBabbo: gifts in the deck; 20, 40 or 60")
+    group.add_argument(
+        "--thief-attack", action=argparse.BooleanOptionalAction, help="BeffaBabbo: the thief attack rule (default: on)"
+    )
+    group.add_argument(
+        "--max-rounds", type=int, metavar="N", help="BeffaBabbo: end a game after N rounds (default: 3 for each gift)"
+    )
 
 
 def game_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, under the names that the environments take."""
-    return {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
+    given = ((name, value) for name, value in vars(arguments).items() if value is not None)
+    return {name.removeprefix(PREFIX): value for name, value in given if name in _OPTIONS or name.startswith(PREFIX)}
 
 
 def _seat_or_name(text: str) -> int | str:

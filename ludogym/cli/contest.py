@@ -1,9 +1,10 @@
-"""What `match` and `tournament` share: their flags, and reporting the finished games whatever stops them."""
+"""What the commands that play games share: their flags, and reporting the finished games whatever stops them."""
 
 import argparse
+import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -12,7 +13,10 @@ from ludogym.cli.cluster import add_cluster_options, cluster_options
 from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
 from ludogym.envs.errors import LudogymError, printable
 
-BOTS = "random, greedy, expert, search, search:N, learned, master, a .safetensors file or module:name"
+BOTS = (
+    "random, greedy, expert, search[:N], learned, master[:N[:FILE]], a .safetensors file, sb3:FILE.zip, module:name "
+    "or module:factory:ARG; LABEL=BOT gives it a name"
+)
 _NAMED_LINES = 10
 
 
@@ -20,14 +24,31 @@ def add_contest_arguments(parser: argparse.ArgumentParser, games_help: str) -> N
     add_game_argument(parser)
     parser.add_argument("bots", nargs="+", metavar="BOT", help=BOTS)
     parser.add_argument("--games", type=int, default=1200, metavar="N", help=f"{games_help} (default %(default)s)")
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="one seed gives one result (default 0)")
+    parser.add_argument(
+        "--seed", type=_seed, default=0, metavar="S", help="one seed gives one result (default 0); 'secret' draws one"
+    )
     parser.add_argument("--record", metavar="FILE", help="add every game to this JSON Lines file")
     add_json_flag(parser)
     add_game_options(parser)
     add_cluster_options(parser)
 
 
-def add_json_flag(parser: argparse.ArgumentParser) -> None:
+def _seed(text: str) -> int | None:
+    try:
+        return None if text.lower() == "secret" else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("give a whole number, or 'secret'") from None
+
+
+def add_unpaired_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--unpaired",
+        action="store_true",
+        help="deal afresh for every game; use it with --seed secret for bots that are not trusted to forget",
+    )
+
+
+def add_json_flag(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -55,32 +76,41 @@ def bad_lines() -> Iterator[Callable[[str], None]]:
 
 
 def run_contest(
-    play: Callable[..., Any], arguments: argparse.Namespace, save: Callable[[Any], None] | None = None
+    play: Callable[..., Any], arguments: argparse.Namespace, save: Callable[[Any], None] | None = None, **keywords: Any
 ) -> None:
-    from ludogym.arena.running import Interrupted, Stopped
     from ludogym.arena.text import games_in_words
 
-    def report(result: Any) -> None:
-        if not result.games:
-            return
-        writers = [lambda: show(result, arguments)]
-        if arguments.record:
-            writers.append(lambda: note(f"Added {games_in_words(result.games)} to {arguments.record}."))
-        if save:
-            writers.append(lambda: save(result))
-        write_each(writers)
+    def writers(result: Any) -> Iterator[Callable[[], None]]:
+        if result.games:
+            yield lambda: show(result, arguments)
+            if arguments.record:
+                yield lambda: note(f"Added {games_in_words(result.games)} to {arguments.record}.")
+            if save:
+                yield lambda: save(result)
 
-    options = game_options(arguments) | cluster_options(arguments)
+    play_and_report(play, arguments, writers, **keywords)
+
+
+def play_and_report(
+    play: Callable[..., Any],
+    arguments: argparse.Namespace,
+    writers: Callable[[Any], Iterable[Callable[[], object]]],
+    **keywords: Any,
+) -> None:
+    """Call each of the result's writers, whatever stops the games or the other writers."""
+    from ludogym.arena.running import Interrupted, Stopped
+
+    play = inspect.unwrap(play)  # The flags have already told the arena's keywords from the game's.
+    keywords |= cluster_options(arguments) | {"record": arguments.record}
     try:
         # What a bot prints must not end up in the JSON.
         with progress_bar("Playing") as progress, redirect_stdout(sys.stderr):
-            result = play(
-                arguments.game, arguments.bots, arguments.games, arguments.seed, arguments.record, progress, **options
-            )
+            given = (arguments.game, arguments.bots, arguments.games, arguments.seed)
+            result = play(*given, progress=progress, game_options=game_options(arguments), **keywords)
     except (Stopped, Interrupted) as stop:
         try:
-            report(stop.result)
+            write_each(writers(stop.result))
         except LudogymError as error:  # It must not hide why the games stopped.
             note(str(error))
         raise
-    report(result)
+    write_each(writers(result))

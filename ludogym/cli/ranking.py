@@ -11,6 +11,7 @@ def add_commands(subparsers: Any) -> None:
         "ranking",
         help="rank BeffaBabbo's characters over recorded games",
         description="The yearly ranking of BeffaBabbo's four characters, by their wins in recorded games.",
+        epilog="example:\n  ludogym ranking games.jsonl",
     )
     parser.add_argument("files", nargs="+", metavar="FILE", help="records, as written by --record")
     add_json_flag(parser)

@@ -10,7 +10,6 @@ from PIL import Image
 
 from ludogym.arena.match import match
 from ludogym.arena.records import read_records
-from ludogym.cli import main
 
 OWN_BOT = """
 class Chatty:
@@ -21,22 +20,6 @@ class Chatty:
         self.moves += len(masks)
         return masks.argmax(1) if self.moves < 3000 else 1 / 0
 """
-
-
-@pytest.fixture
-def ludogym(tmp_path, monkeypatch, capsys):
-    """Runs a command line in an empty folder, and returns its exit code, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def run(line):
-        try:
-            main(line.split())
-        except SystemExit as exit:
-            return exit.code, *capsys.readouterr()
-        return 0, *capsys.readouterr()
-
-    return run
 
 
 def test_match_prints_pythons_result_as_json_or_as_a_table(ludogym):
@@ -95,6 +78,16 @@ def test_recorded_games_are_told_listed_drawn_and_ranked(ludogym):
         ("replay games --game 3", "holds 2 games, so there is no game 3"),
         ("replay games --game 0", "counted from 1"),
         ("replay games --seat 2", "seat must be"),
+        ("replay games --json", "go with --review"),
+        ("replay games --review --bot nobody", "unknown bot"),
+        ("match facestamp random greedy --margin 0.1 --record games", "--until-decided"),
+        ("match facestamp random greedy --until-decided --margin 5", "such as 0.01"),
+        ("match facestamp random greedy --seed soon", "or 'secret'"),
+        ("match beffababbo random --until-decided", "at least 2"),
+        ("tournament facestamp random greedy --anchor expert --record games", "one of the bots (random, greedy)"),
+        ("collect facestamp random random", "--out FILE.npz"),
+        ("collect facestamp random random --out games", "holds recorded games"),
+        ("collect facestamp random random --games 1000000000 --out new.npz", "do not fit in memory"),
         ("replay missing", "cannot read missing"),
         ("ranking games", "no beffababbo game"),
         ("ranking .", "cannot read"),
@@ -124,3 +117,43 @@ def test_ctrl_c_reports_and_keeps_the_finished_games(tmp_path):
         out, err = process.communicate()
     assert process.returncode == 130 and "Traceback" not in err
     assert json.loads(out)["games"] == len(read_records(path)) > 0
+
+
+def test_a_junk_line_or_a_game_that_is_not_installed_costs_that_line_alone(ludogym):
+    match("beffababbo", ["random"] * 2, games=2, record="good", max_rounds=1)
+    first, second = Path("good").read_text().splitlines()
+    Path("games").write_text("\n".join([first.replace("beffababbo", "chess"), first, *["junk"] * 20, second]))
+    assert ludogym("match beffababbo random random --games 1 --max-rounds 1 --record games")[0] == 0
+    for line, words in [("replay games --list", "3: "), ("replay games", "Game 1 of 3"), ("ranking games", "3 games")]:
+        code, out, err = ludogym(line)
+        assert code == 0 and words in out
+        assert "line 1: unknown game 'chess'" in err and "line 3: not a record" in err and "21 lines are left" in err
+    Path("notes").write_text("junk\n" * 20)
+    code, _, err = ludogym("replay notes")
+    assert code == 2 and err.count("\n") == 1
+
+
+def test_labels_name_the_bots_in_every_output(ludogym):
+    line = "tournament facestamp new=expert old=greedy --games 20 --anchor old --csv t.csv --chart t.svg --record games"
+    code, out, _ = ludogym(line)
+    assert code == 0 and out.splitlines()[4].split()[:4] == ["2", "old", "+0", "anchor"]
+    assert all("new" in Path(name).read_text() for name in ("t.csv", "t.svg"))
+    assert {name for record in read_records("games") for name in record.bots} == {"new", "old"}
+
+
+def test_a_verdict_with_a_secret_seed_can_be_repeated(ludogym):
+    line = "match facestamp expert random --until-decided --unpaired --json --seed"
+    one, other = (json.loads(ludogym(f"{line} secret")[1]) for _ in range(2))
+    assert one["seed"] != other["seed"] and one["verdict"] == "better" and not one["paired"]
+    assert json.loads(ludogym(f"{line} {one['seed']}")[1]) == one
+
+
+def test_a_review_judges_each_decision_of_the_seat_and_repeats(ludogym):
+    match("facestamp", ["random"] * 2, games=1, record="games", max_turns=4)
+    (record,) = read_records("games")
+    line = "replay games --review --bot greedy --seat 1 --seed 3"
+    moves = json.loads(ludogym(f"{line} --json")[1])["moves"]
+    own = [action for game, action in record.decisions() if game.current_player == 1]
+    assert [move["action"] for move in moves] == own != []
+    code, out, _ = ludogym(line)
+    assert code == 0 and out.startswith("Game 1 of 1") and "Mean loss" in out and out == ludogym(line)[1]

@@ -78,6 +78,14 @@ def test_ratings_and_the_cross_table_are_covered_95_times_in_100(seats, bots):
     assert 0.92 < coverage(f"cross-table, {bots} bots, {seats} seats", cells) < 0.985
 
 
+def test_distances_from_an_anchor_are_covered_95_times_in_100():
+    strengths, generator, hits = np.linspace(-1, 1, 4), np.random.default_rng(0), []
+    for _ in range(200):
+        ratings = fit_ratings(drawn_meetings(strengths, 2, 200, generator), 4, anchor=0)
+        hits += map(covers, ratings[1:], ELO * (strengths[1:] - strengths[0]))
+    assert 0.92 < coverage("ratings from an anchor", hits) < 0.98
+
+
 def test_an_unbeaten_bot_has_a_finite_rating_and_a_wide_interval():
     best, worst = fit_ratings([Meeting((0, 1), np.array([[2.0, 0.0]]), np.array([600]))], 2)
     assert 0 < best.low < best.value - 100 and best.high < 2000 and worst.value == pytest.approx(-best.value)

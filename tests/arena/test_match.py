@@ -69,6 +69,69 @@ def test_neighbouring_seeds_share_no_deal_and_a_shard_finds_its_own():
     assert (shards.deal_seeds(0, (), range(4000, 8200)) == first[4000:8200]).all()
 
 
+def test_a_bot_that_keeps_what_it_was_shown_meets_no_deal_again_when_unpaired(tmp_path):
+    class Keeper(First):
+        """Keeps its `seeds`, each of which identifies a deal and a seat."""
+
+        def act(self, observations, masks, seeds):
+            self.seen.update(seeds.tolist())
+            return super().act(observations, masks, seeds)
+
+    def seen(first, **arguments):
+        keeper = Keeper()
+        keeper.seen = set()
+        match("facestamp", [keeper, First()] if first else [First(), keeper], games=200, max_turns=2, **arguments)
+        return keeper.seen
+
+    assert seen(True) == seen(False)  # Paired, it is shown all that its opponent is.
+    assert not seen(True, paired=False) & (seen(False, paired=False) | seen(True))
+    assert not seen(True, paired=False, seed=None) & (seen(True, paired=False) | seen(False, paired=False))
+
+
+def test_unpaired_games_have_their_own_seeds_however_they_are_cut(tmp_path, monkeypatch):
+    whole = match("beffababbo", MIXED[:3], games=50, paired=False, record=tmp_path / "games")
+    records = read_records(tmp_path / "games")
+    assert len({record.seed for record in records}) == 50 and max(record.seed for record in records) < 2**53
+    assert len({tuple(record.bots) for record in records}) == 6 and "unpaired" in str(whole)
+    monkeypatch.setattr(shards, "MAX_BATCH", 12)
+    assert match("beffababbo", MIXED[:3], games=50, paired=False) == whole
+
+
+class Remembering(First):
+    """Counts each seat's decisions under its id, and fails after `moves` of them in all."""
+
+    def __init__(self, moves=10**9):
+        super().__init__("remembering")
+        self.open, self.ended, self.moves = {}, [], moves
+
+    def act(self, observations, masks, seeds, context):
+        for key, first in zip(context.ids.tolist(), context.first, strict=True):
+            assert first == (key not in self.open)
+            self.open[key] = self.open.get(key, 0) + 1
+        self.moves -= len(masks)
+        return masks.argmax(1) if self.moves >= 0 else None
+
+    def end(self, ids, rewards):
+        self.ended += [(self.open.pop(key), reward) for key, reward in zip(ids.tolist(), rewards, strict=True)]
+
+
+@pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
+def test_a_bot_with_memory_hears_the_end_of_each_seat_that_it_held(game, tmp_path):
+    bot = Remembering()
+    match(game, [bot, "greedy", bot], games=20, record=tmp_path / "games")
+    ends = [(record.replay(), record.bots) for record in read_records(tmp_path / "games")]
+    held = [(end, seat) for end, names in ends for seat in range(3) if names[seat] == bot.name]
+    assert not bot.open
+    assert sorted(bot.ended) == sorted((end.state.decisions[seat], end.returns()[seat]) for end, seat in held)
+
+
+def test_a_bot_with_memory_hears_of_the_games_that_a_fault_cut_short():
+    bot = Remembering(moves=300)
+    with pytest.raises(BotFault, match="returned None"):
+        match("facestamp", [bot, "greedy"])
+    assert bot.ended and not bot.open
+
+
 def test_games_that_reach_the_cap_are_counted():
     assert match("facestamp", ["random"] * 2, games=20, max_turns=2).capped_share == 1
     assert match("facestamp", ["greedy"] * 2, games=20).capped_share == 0
@@ -131,6 +194,8 @@ def test_ctrl_c_cannot_come_between_the_file_and_the_tally(tmp_path, monkeypatch
         ({"games": 10**9 + 1}, "games must be"),
         ({"games": 2.5}, "games must be"),
         ({"seed": -1}, "seed must be"),
+        ({"paired": "no"}, "paired must be"),
+        ({"until_decided": True, "margin": float("nan")}, "margin must be"),
         ({"gifts": 20}, "no option 'gifts'"),
         ({"workers": 2}, "--ray"),
         ({"ray": "local", "workers": 0}, "workers must be"),

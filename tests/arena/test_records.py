@@ -65,6 +65,50 @@ def test_only_a_finished_game_with_its_own_moves_is_recorded():
         GameRecord.from_game(game, actions[:-1], "ab")
 
 
+def test_a_game_that_its_seed_does_not_deal_is_not_recorded():
+    dealt = ludogym.new_game("facestamp", seed=1, max_turns=1, first_player=0)
+    built = ludogym.new_game("facestamp", seed=1, max_turns=1, position={"player": 0, "faces": {0: ["eye"]}})
+    for game in (built, *map(dealt.resample, range(5))):
+        actions = []
+        while not game.is_over:
+            actions.append(game.legal_actions()[-1])
+            game.step(actions[-1])
+        with pytest.raises(LudogymError, match="a game from a built position"):
+            GameRecord.from_game(game, actions, "ab")
+
+
+@pytest.mark.parametrize("record", [GAMES[0], GAMES[2]], ids=["facestamp", "beffababbo"])
+def test_each_decision_leads_to_the_next(record):
+    games, actions = zip(*record.decisions(), strict=True)
+    assert list(actions) == record.actions
+    following = [game.to_json() for game in (*games[1:], record.replay())]
+    for game, action, after in zip(games, actions, following, strict=True):
+        game.step(action)
+        assert game.to_json() == after
+
+
+def test_the_time_comes_back_and_a_note_of_that_name_does_no_harm():
+    timed = replace(GAMES[0], time=datetime.datetime(2026, 1, 2, 3, 4, tzinfo=datetime.UTC))
+    assert GameRecord.from_json(timed.to_json()) == timed
+    assert GameRecord.from_json(json.dumps(json.loads(LINES[0]) | {"time": "after tea"})) == GAMES[0]
+
+
+def test_lenient_reading_names_each_bad_line_and_strict_reading_stops(path):
+    long = "1" * (records.MAX_LINE + 9)
+    path.write_text("\n".join(["junk", LINES[0], LINES[1].replace("facestamp", "chess"), long, LINES[2]]))
+    notes = []
+    assert read_records(path, on_bad=notes.append) == [GAMES[0], GAMES[2]]
+    assert [note.split("line ")[1][0] for note in notes] == ["1", "3", "4"]
+    with pytest.raises(LudogymError, match="line 1"):
+        read_records(path)
+
+
+def test_a_game_glued_to_a_stump_or_to_another_game_is_read(path):
+    path.write_text(f"{LINES[0][:200]}{LINES[1]}{LINES[2]}\n")
+    with pytest.warns(CutRecordWarning, match="line 1 is cut off after 200"):
+        assert read_records(path) == GAMES[1:3]
+
+
 def test_a_file_cut_at_any_byte_yields_the_whole_games_and_says_so(path):
     for line in (LINES[0], json.dumps(json.loads(LINES[2]) | {"bots": ["é"] * 3}).replace("\\u00e9", "é", 1)):
         for length in range(1, len(line.encode())):

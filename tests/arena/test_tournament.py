@@ -52,6 +52,17 @@ def test_every_bot_sits_equally_often_and_after_every_other(bots, seats, count):
     assert len(follows) == bots * (bots - 1) and len(set(follows.values())) == 1
 
 
+def test_an_anchor_is_at_0_by_its_label_or_as_it_was_given():
+    own = First()
+    bots = {"strong": "expert", "weak": "random", "own": own}
+    free = tournament("facestamp", bots, games=40).bots
+    for anchor, place in [("weak", 1), ("random", 1), ("strong=expert", 0), (own, 2)]:
+        result = tournament("facestamp", bots, games=40, anchor=anchor)
+        zero = result.bots[place]
+        assert (zero.rating, zero.low, zero.high, result.anchor) == (0, 0, 0, zero.name)
+        assert [bot.rating for bot in result.bots] == pytest.approx([bot.rating - free[place].rating for bot in free])
+
+
 def test_a_bot_entered_twice_is_numbered():
     result = tournament("facestamp", ["random", "random", First("random #2")], games=2)
     assert [bot.name for bot in result.bots] == ["random", "random #2", "random #2 #2"]
