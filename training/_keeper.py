@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ludogym.arena.match import Score, match
-from ludogym.arena.text import percent
+from ludogym.arena.text import percent, signed
 from ludogym.envs._io.text_files import shown_path
 from ludogym.envs.batch import spread_seeds
 from ludogym.envs.errors import LudogymError, printable
@@ -94,9 +94,9 @@ class Keeper:
 
     def _evaluate(self, checkpoint: Checkpoint) -> dict[str, float]:
         scores = evaluate_against(checkpoint, self.opponents, checkpoint.plan.config.eval_games)
-        payoffs = {PAYOFF + bot.name: bot.payoff for bot in scores if getattr(bot, "payoff", None) is not None}
+        payoffs = {PAYOFF + bot.name: bot.payoff for bot in scores if bot.payoff is not None}
         last = scores[-1]
-        figure = percent(last.win_share) if not payoffs else f"payoff {last.payoff:+.3f}"
+        figure = percent(last.win_share) if last.payoff is None else f"payoff {signed(last.payoff)}"
         self.note = f", {figure} against {printable(last.name)}"
         return {EVALUATION + bot.name: bot.win_share for bot in scores} | payoffs
 

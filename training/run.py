@@ -9,9 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ludogym.arena._payoffs import without_unused_payoffs
 from ludogym.arena.cluster import check_cluster
 from ludogym.arena.match import Score
-from ludogym.arena.text import percent, span, table
+from ludogym.arena.text import payoff_cells, percent, span, table
 from ludogym.envs._io.interrupts import deferred_interrupt
 from ludogym.envs._io.text_files import shown_path
 from ludogym.envs.errors import LudogymError, printable
@@ -51,15 +52,15 @@ class TrainResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types, as `--json` prints it."""
-        return asdict(self)
+        return asdict(self, dict_factory=without_unused_payoffs)
 
     def __str__(self) -> str:
-        has_payoffs = any(getattr(bot, "payoff", None) is not None for bot in self.against)
-        grid = [["Against", "Wins", "95% interval", *(["Payoff", "95% interval"] if has_payoffs else [])]]
+        paid = ["Payoff", "95% interval"] if any(map(payoff_cells, self.against)) else []
+        grid = [["Against", "Wins", "95% interval", *paid]]
         for bot in self.against:
-            grid.append([bot.name, percent(bot.win_share), span(percent(bot.low), percent(bot.high))])
-            if has_payoffs:
-                grid[-1] += [f"{bot.payoff:+.3f}", span(f"{bot.payoff_low:+.3f}", f"{bot.payoff_high:+.3f}")]
+            grid.append(
+                [bot.name, percent(bot.win_share), span(percent(bot.low), percent(bot.high)), *payoff_cells(bot)]
+            )
         heading = (
             f"Trained for {self.steps:,} steps in {self.seconds:.0f} s: {printable(self.policy)}\n"
             f"{self.games:,} games against each bot, {self.players} at the table"
