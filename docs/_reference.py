@@ -28,6 +28,7 @@ def members(owner: type) -> dict[str, Any]:
         name: value if isinstance(value, property | cached_property) else getattr(owner, name)
         for name, value in vars(owner).items()
         if not name.startswith("_")
+        and name not in getattr(owner, "__dataclass_fields__", ())
         and (inspect.isroutine(value) or isinstance(value, property | cached_property))
         and (value.__doc__ or not any(hasattr(base, name) for base in foreign))
     }
