@@ -4,8 +4,8 @@ They import what they need when they run, so that `--help` loads neither numba n
 """
 
 import argparse
-import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
@@ -18,11 +18,16 @@ from ludogym.cli._process import drop_unwritten, prepare_streams, sure_interrupt
 from ludogym.cli.common import announce_compiling
 from ludogym.envs.errors import LudogymError, printable
 
+_MODULES = ("train", "_plot", "match", "tournament", "_exploit", "_collect", "play", "replay", "ranking", "deck")
 BAD_INPUT = 2
 
 
-def _fail(message: str) -> NoReturn:
+def _say(message: str) -> None:
     print("\n".join(map(printable, f"ludogym: {message}".split("\n"))), file=sys.stderr)
+
+
+def _fail(message: str) -> NoReturn:
+    _say(message)
     sys.exit(BAD_INPUT)
 
 
@@ -46,20 +51,23 @@ class _Parser(GameParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="ludogym", description="Card games for reinforcement learning.")
+    parser = _Parser(
+        prog="ludogym",
+        description="Card games for reinforcement learning.",
+        epilog="examples:\n  ludogym train facestamp --recipe fast\n  ludogym match facestamp learned expert\n  ludogym play",
+    )
     parser.add_argument("--version", action="version", version=f"ludogym {ludogym.__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    found = (f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__))
-    for module in map(import_module, found):
-        if hasattr(module, "add_commands"):
-            module.add_commands(subparsers)
+    for module in _MODULES:
+        import_module(f"ludogym.cli.{module}").add_commands(subparsers)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     prepare_streams()
     try:
-        with sure_interrupt():
+        with sure_interrupt(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(str(message))
             arguments = build_parser().parse_args(argv)
             with announce_compiling():
                 arguments.run(arguments)
