@@ -1,6 +1,6 @@
 """How a bot's fault is put to the user."""
 
-from ludogym.envs.errors import PolicyError, printable
+from ludogym.envs.errors import PolicyError, printable, shown
 from ludogym.envs.game import Game
 
 BOT_FAULTS = (Exception, SystemExit)  # A bot that calls sys.exit must not end a match as if all were well.
@@ -11,6 +11,8 @@ def policy_name(policy: object) -> str:
 
 
 def raised(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return f"tried to end the program, with SystemExit({shown(error.code)})"
     return f"raised {type(error).__name__}: {printable(str(error))}"
 
 

@@ -49,11 +49,13 @@ def context_parameter(policy: Any) -> inspect.Parameter | None:
 
 def _find(function: Any, before: int) -> inspect.Parameter | None:
     try:
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):  # Compiled code may have no signature.
         return None
-    named = (each for each in parameters[before:] if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY))
-    return next((each for each in named if each.name == "context"), None)
+    if (found := parameters.get("context")) is None:
+        return None
+    follows = found.kind == found.POSITIONAL_OR_KEYWORD and list(parameters).index("context") >= before
+    return found if follows or found.kind == found.KEYWORD_ONLY else None
 
 
 _find_once = lru_cache(256)(_find)

@@ -224,6 +224,6 @@ def test_a_wrapper_that_forwards_everything_plays_with_memory_and_is_not_unwrapp
 def test_a_bot_that_exits_is_blamed(method):
     bot, game = Diarist(), new_game("facestamp", 0, history=True)
     setattr(bot, method, lambda *arguments: sys.exit(0))
-    with pytest.raises(PolicyError, match="bot 'mine' raised SystemExit"):
+    with pytest.raises(PolicyError, match="bot 'mine' tried to end the program"):
         choose_in_game(bot, game, "mine")
         close_game(game)
