@@ -1,11 +1,13 @@
 import multiprocessing
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from ludogym import cli
 from ludogym.policies.loading import load_policies
+from ludogym.training._hooks import Hooks
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import TrainConfig
 from ludogym.training.plan import Plan
@@ -39,10 +41,11 @@ def make_learner():
     """A learner with tiny settings, or one that goes on from a checkpoint."""
     from ludogym.training.learner import Learner
 
-    def make(start="facestamp", options=None, **settings):
+    def make(start="facestamp", options=None, reward=None, **settings):
         if isinstance(start, str):
-            start = Checkpoint(Plan.make(start, options or {}, TrainConfig(**TINY | settings)))
-        return Learner(start, load_policies(start.plan.opponents, start.plan.setup))
+            plan = Plan.make(start, options or {}, TrainConfig(**TINY | settings))
+            start = Checkpoint(replace(plan, reward=reward and "reward"))
+        return Learner(start, load_policies(start.plan.opponents, start.plan.setup), hooks=Hooks(reward=reward))
 
     return make
 

@@ -91,3 +91,65 @@ def test_every_update_has_the_same_minibatches_whatever_the_number_of_games(make
             values, logs, _ = ppo.policy.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
             assert torch.allclose(logs, batch.old_log_prob, atol=1e-5)
             assert torch.allclose(values, batch.old_values, atol=1e-5)
+
+
+@pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
+@pytest.mark.parametrize("overlap", [False, True])
+def test_kept_features_give_the_update_what_the_network_saw_in_play(make_learner, game, overlap):
+    learner = make_learner(game, lens=1, overlap=overlap, learning_rate=0, final_learning_rate=0)
+    with torch.no_grad():
+        learner.network.layers[-1].weight.mul_(100)
+    for _ in range(3):
+        learner.update()
+        for batch in learner.ppo.rollout_buffer.get(128):
+            _, logs, _ = learner.ppo.policy.evaluate_actions(batch.observations, batch.actions, batch.action_masks)
+            assert torch.allclose(logs, batch.old_log_prob, atol=1e-4) and logs.std() > 0.3
+
+
+def test_overlap_learns_the_same_on_one_thread_and_on_two(make_learner):
+    alone, both = (make_learner(lens=1, overlap=True, haste=0.01, threads=threads) for threads in (1, 2))
+    for _ in range(4):
+        alone.update()
+        both.update()
+    np.testing.assert_equal(alone.checkpoint().tensors, both.checkpoint().tensors)
+
+
+def test_shaping_pairs_each_decision_with_the_same_seats_next_or_final_view(make_learner):
+    """A difference of potentials then adds up, along a seat's game, to its last potential less its first."""
+    weights, finals = np.random.default_rng(0).normal(size=219).astype("f"), []
+
+    def reward(observations, actions, next_observations, ended):
+        finals.extend(next_observations[ended] @ weights)
+        return (next_observations - observations) @ weights
+
+    ppo = make_learner(options={"max_turns": 12}, reward=reward).ppo
+    buffer, end_games, expected, outcomes = ppo.buffer, ppo.buffer.end_games, [], {}
+
+    def watch(rows, rewards):
+        for place, seat in np.argwhere(buffer.latest[rows] >= 0):
+            expected.append(ppo.league.batch.game(rows[place]).observation(int(seat)) @ weights)
+            outcomes[buffer.latest[rows[place], seat]] = expected[-1] + rewards[place, seat]
+        end_games(rows, rewards)
+
+    buffer.end_games = watch
+    for _ in range(3):
+        outcomes.clear()
+        ppo.collect()
+        potentials = buffer.observations.numpy() @ weights
+        following = [outcomes.get(place, potentials[buffer.successors[place]]) for place in buffer.chosen]
+        assert buffer.rewards[buffer.chosen] == pytest.approx(following - potentials[buffer.chosen], abs=1e-3)
+        assert buffer.advantages[buffer.chosen].std() > 1
+    assert len(finals) > 50 and finals == pytest.approx(expected, abs=1e-3)
+
+
+def test_haste_charges_for_each_round_and_leaves_the_values_targets_alone(make_learner):
+    plain, hasty = (make_learner("beffababbo", {"max_rounds": 3}, haste=haste) for haste in (0, 0.01))
+    for learner in (plain, hasty):
+        learner.ppo.collect()
+    buffer, batch = hasty.ppo.buffer, next(hasty.ppo.buffer.get(512))
+    assert sorted(batch.returns.tolist()) == sorted(plain.ppo.buffer.returns.tolist())
+    assert (batch.advantages - batch.returns + batch.old_values).min() == pytest.approx(buffer.bonuses.min(), abs=1e-6)
+    crossing = [place for place in buffer.chosen if buffer.rounds[buffer.successors[place]] > buffer.rounds[place]]
+    assert len(crossing) > 10 and buffer.bonuses[crossing].max() == pytest.approx(-0.01)
+    hasty.update()
+    np.testing.assert_equal(make_learner(hasty.checkpoint()).checkpoint().tensors, hasty.checkpoint().tensors)

@@ -1,9 +1,10 @@
-"""A run may begin by copying a built-in bot."""
+"""A run may begin by copying a bot."""
 
 import numpy as np
 import pytest
 
 from ludogym import load_policy
+from ludogym.envs.players import choose
 
 
 def agreement(learner, teacher):
@@ -26,12 +27,17 @@ def test_imitation_copies_the_teacher_and_then_gives_way_to_ppo(make_learner):
     assert "train/imitation_loss" not in pupil.metrics() and "train/approx_kl" in pupil.metrics()
 
 
+@pytest.mark.slow
 def test_search_can_teach(make_learner):
-    learner = make_learner(teacher="search:2", imitation_steps=1)
+    """Every move that is played, and so copied, is the one that search makes in that position."""
+    learner, taught = make_learner(teacher="search:2", imitation_steps=1), []
+    buffer, batch, search = learner.ppo.buffer, learner.league.batch, load_policy("search:2", "facestamp")
+    add = buffer.add
+    buffer.add = lambda rows, *rest: (taught.extend(choose(search, batch, rows)), add(rows, *rest))
     learner.update()
-    assert learner.metrics()["train/imitation_loss"] > 0
+    assert buffer.actions[: buffer.count].tolist() == taught and learner.metrics()["train/imitation_loss"] > 0
 
 
 @pytest.mark.parametrize("teacher", ["os:getcwd", "policy.safetensors"])
-def test_the_teacher_is_a_built_in_bot(refused, teacher):
+def test_a_teacher_that_cannot_be_loaded_is_refused(refused, teacher):
     assert "teacher must be a built-in bot" in refused("facestamp", "--teacher", teacher, "--imitation-steps", 1)

@@ -1,0 +1,112 @@
+"""What `ludogym train --recipe fast` gives. Run it on a machine with two idle cores.
+
+strength   one minute for each game and seed: the share of the wins against the expert
+speed      steps a second with a lens, beside another checkout's
+stalling   how long solo BeffaBabbo lasts, after equal steps with and without haste
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import numpy as np
+
+import ludogym
+from ludogym.arena.text import percent, table
+from ludogym.envs.batch import Batch, spread_seeds
+from ludogym.envs.players import take_turn
+
+GAMES = ("facestamp", "beffababbo")
+HERE = Path(ludogym.__file__).parents[1]
+LENS = "--lens 1 --hidden 128 64 --value-weight 3"
+SEED = 20261226  # Of the games that judge a policy. No training run uses it.
+SOLO_GAMES = 2000
+
+
+def train(folder: Path, words: str, source: Path = HERE) -> dict[str, Any]:
+    """The command's result, in a process of its own. `source` is the folder that holds the package."""
+    command = [sys.executable, "-m", "ludogym", "train", *words.split(), "--json"]
+    output = subprocess.check_output(command, cwd=folder, env={**os.environ, "PYTHONPATH": str(source)})
+    return json.loads(output)
+
+
+def strength(folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
+    grid = [["Game", "Million steps", "Against expert, by seed", "Mean"]]
+    for game in GAMES:
+        words = f"{game} --recipe fast --threads {arguments.threads}"
+        runs = [train(folder, f"{words} --seed {seed} --eval-games 12 {arguments.flags}") for seed in arguments.seeds]
+        others = ["expert"] * (runs[0]["players"] - 1)
+        seatings = [[folder / run["policy"], *others] for run in runs]
+        shares = [ludogym.match(game, bots, arguments.games, SEED).bots[0].win_share for bots in seatings]
+        steps = mean(run["steps"] for run in runs) / 1e6
+        grid.append([game, f"{steps:.1f}", ", ".join(map(percent, shares)), percent(mean(shares))])
+    return grid
+
+
+def speed(folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
+    trainers = {"this checkout": (HERE, ""), "this checkout, --overlap": (HERE, "--overlap")}
+    if arguments.beside:
+        trainers = {"the other checkout": (arguments.beside.resolve(), ""), **trainers}
+    grid = [["Game", "Trainer", "Steps a second", "Ratio"]]
+    for game in GAMES:
+        rates = []
+        for name, (source, flags) in trainers.items():
+            words = f"{game} {LENS} --threads {arguments.threads} --eval-games 12 {flags}"
+            train(folder, f"{words} --steps 1", source)  # To compile.
+            run = train(folder, f"{words} --minutes 0.25", source)
+            rates.append(run["steps"] / run["seconds"])
+            grid.append([game, name, f"{rates[-1]:,.0f}", f"{rates[-1] / rates[0]:.2f}"])
+    return grid
+
+
+def solo(policy: Path, deterministic: bool) -> list[str]:
+    """The wins, the share at the cap and the median rounds."""
+    setup, bot = (
+        ludogym.make_setup("beffababbo", num_players=1),
+        ludogym.load_policy(policy, deterministic=deterministic),
+    )
+    batch = Batch(setup, SOLO_GAMES)
+    batch.deal(spread_seeds(SEED, SOLO_GAMES))
+    while len(rows := np.flatnonzero(~batch.over())):
+        take_turn(bot, batch, rows)
+    wins, capped = batch.score()[0][:, setup.seat_sides[0]].mean(), setup.spec.capped(batch.states).mean()
+    return [percent(wins), percent(capped), f"{np.median(batch.states['round_number']):.0f}"]
+
+
+def stalling(folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
+    grid = [["Haste", "Seed", "Moves", "Wins", "At the cap", "Median rounds"]]
+    words = f"beffababbo --recipe fast --steps {arguments.steps} --threads {arguments.threads} --eval-games 12"
+    for name, flags in (("none", "--haste 0"), ("the recipe's", "")):
+        for seed in arguments.seeds:
+            policy = folder / train(folder, f"{words} --seed {seed} {arguments.flags} {flags}")["policy"]
+            for moves, deterministic in (("sampled", False), ("favourite", True)):
+                grid.append([name, str(seed), moves, *solo(policy, deterministic)])
+    return grid
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (strength, speed, stalling)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--games", type=int, default=12_000, help="strength: against the expert, for each seed")
+    parser.add_argument(
+        "--beside", type=Path, metavar="DIR", help="speed: the folder that holds another ludogym package"
+    )
+    parser.add_argument("--steps", type=int, default=4_000_000, help="stalling: of each run")
+    parser.add_argument("--flags", default="", help="strength and stalling: more flags for each run")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.parts:
+            print(table(parts[name](Path(folder), arguments)), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
