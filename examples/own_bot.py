@@ -64,8 +64,10 @@ def beffababbo_worth(view: View, move: str) -> float:
     me, phase, card = view["me"], view["phase"], view["cards"].get(move)
     if move == "pass":
         return 0
-    if card is None:  # Fetch from the deck, for which one's own character stands. Rob the fullest column.
-        return move == me if phase == "fetch" else sum(parcel is not None for parcel in view["columns"][move])
+    if phase == "fetch":  # Players keep their best cards, so a hand is better than the deck, for which `me` stands.
+        return 0 if move == me else view["hand_sizes"][move]
+    if card is None:
+        return sum(parcel is not None for parcel in view["columns"][move])
     if phase == "attack":
         return card["value"] if card["owner"] == me else -1
     if phase in ("defend_open", "defend_safe"):
@@ -77,12 +79,12 @@ def beffababbo_worth(view: View, move: str) -> float:
 
 
 def placing_worth(view: View, card: dict[str, Any]) -> float:
-    me, column, value = view["me"], view["column"], card["value"]
-    if column == me:
+    me, value = view["me"], card["value"]
+    if view["column"] == me:
         worths = {"gift": 3, "courier": 1, "expert": 0.5, "police": 0.5, "bomb": -value}
         return worths.get(card["type"], 0 if card["owner"] == me else -value)
     if card["type"] == "thief":  # It steals for its owner, whoever places it.
-        return 2 * value if card["owner"] == me else view["scores"][column] > view["scores"][card["owner"]]
+        return 2 * value if card["owner"] == me else 1
     return {"gift": -3, "bomb": value, "courier": -0.5}.get(card["type"], 0.2)
 
 
