@@ -1,25 +1,38 @@
 """What a BeffaBabbo seat knows, and how to deal afresh what it does not."""
 
+from typing import Any
+
 import numpy as np
 
+from ludogym.envs.authoring._lanes import (
+    LANES,
+    block_start,
+    not_negative,
+    read_eight,
+    read_four,
+    read_two,
+    rotated,
+    sum_of_first,
+    write_block,
+    write_four,
+    write_two,
+)
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import NO_CARD, is_asked
 from ludogym.envs.beffababbo.cards import Type
-from ludogym.envs.beffababbo.piles import add, after, is_dummy, return_to_deck, set_aside, take_at_random
+from ludogym.envs.beffababbo.piles import add, after, return_to_deck, set_aside, take_at_random
 from ludogym.envs.beffababbo.rules import current_column, gifts_left
 from ludogym.envs.beffababbo.state import (
     CARD_WIDTH,
     CIRCLE,
     DECK,
-    EXPERT,
     FEW,
     GIFT,
     LAST_FEW,
     MANY,
     OPEN,
     OWNER_AT,
-    POLICE,
     ROWS,
     SAFE,
     SHOWN,
@@ -29,6 +42,10 @@ from ludogym.envs.beffababbo.state import (
     Phase,
     State,
 )
+
+# A comparison that becomes a float compiles to a branch, which chance would make unpredictable. These are looked up.
+_IS_CARD = (np.arange(256).astype(np.int8) != NO_CARD).astype(np.float32)  # By the card's byte.
+_IS_THIEF = np.array([type == Type.THIEF for type in Type], np.float32)
 
 
 @rule
@@ -44,9 +61,12 @@ def counted_from(me: int, holder: int) -> int:
 
 @rule
 def write_card(kit: Kit, me: int, card: int, out: Array, start: int) -> None:
-    out[start + kit.type[card]] = 1
-    out[start + VALUE_AT] = few(kit.value[card])
-    out[start + OWNER_AT + after(kit.owner[card], -me)] = kit.type[card] == Type.THIEF
+    """NO_CARD leaves zeros."""
+    kind = np.uint8(max(card, GIFT))
+    type, value, owner = np.uint8(kit.type[kind]), kit.value[kind], kit.owner[kind]
+    out[start + type] = _IS_CARD[np.uint8(card)]
+    out[start + VALUE_AT] = few(value)
+    out[start + OWNER_AT + after(owner, -me)] = _IS_THIEF[type]
 
 
 @rule
@@ -71,13 +91,12 @@ def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
 
 @rule
 def observe_score(state: State, kit: Kit, me: int, out: Array) -> None:
-    layout = kit.layout
-    for places in range(CIRCLE):
-        character = after(me, places)
-        out[layout.players + places] = not is_dummy(state, character)
-        out[layout.won + places] = state.won[character] * MANY
-        if places:
-            out[layout.lead + places - 1] = min(max((state.won[me] - state.won[character]) / LAST_FEW, -2), 2)
+    layout, mine = kit.layout, state.won[me]
+    write_four(out, layout.players, not_negative(rotated(read_four(state.seat, 0), me)), 1.0)
+    write_four(out, layout.won, rotated(read_four(state.won, 0), me), MANY)
+    for places in range(1, CIRCLE):
+        lead = min(max(mine - state.won[after(me, places)], -2 * LAST_FEW), 2 * LAST_FEW)
+        out[layout.lead + places - 1] = np.float32(lead) / np.float32(LAST_FEW)
     gifts, rounds = gifts_left(state), state.max_rounds - state.round_number
     out[layout.gifts_left] = gifts * MANY
     out[layout.gifts_left + 1] = min(gifts, LAST_FEW) / LAST_FEW
@@ -91,19 +110,14 @@ def observe_zones(state: State, kit: Kit, me: int, out: Array) -> None:
     for places in range(CIRCLE):
         character = after(me, places)
         for zone in (OPEN, SAFE):
-            for defence in range(POLICE - EXPERT + 1):
-                standing = state.defences[zone, character, defence]
-                out[layout.defences + (zone * CIRCLE + places) * 2 + defence] = few(standing)
-        above = below = 0
-        for row in range(ROWS):
-            filled = state.parcel[character, row] != NO_CARD
-            out[layout.filled + places * ROWS + row] = filled
-            above += filled & (row > my_row)
-            below += filled & (row < my_row)
-        out[layout.around_mine + places * 2] = few(above)
-        out[layout.around_mine + places * 2 + 1] = few(below)
-        if state.parcel[character, my_row] != NO_CARD:
-            write_card(kit, me, state.parcel[character, my_row], out, layout.my_parcels + places * CARD_WIDTH)
+            write_two(
+                out, layout.defences + (zone * CIRCLE + places) * 2, read_two(state.defences[zone, character], 0), FEW
+            )
+        filled = not_negative(read_four(state.parcel[character], 0))
+        write_four(out, layout.filled + places * ROWS, filled, 1.0)
+        out[layout.around_mine + places * 2] = few(sum_of_first(filled, ROWS) - sum_of_first(filled, my_row + 1))
+        out[layout.around_mine + places * 2 + 1] = few(sum_of_first(filled, my_row))
+        write_card(kit, me, state.parcel[character, my_row], out, layout.my_parcels + places * CARD_WIDTH)
 
 
 @rule
@@ -123,29 +137,44 @@ def observe_waiting(state: State, kit: Kit, me: int, out: Array) -> None:
 @rule
 def observe_counts(state: State, kit: Kit, me: int, out: Array) -> None:
     layout = kit.layout
-    for holder in range(DECK + 1):
-        out[layout.sizes + counted_from(me, holder)] = state.num_cards[holder] * (MANY if holder == DECK else FEW)
-        out[layout.bombed + counted_from(me, holder)] = few(state.aside_size[holder])
+    for places in range(CIRCLE):
+        out[layout.sizes + places] = few(state.num_cards[after(me, places)])
+        out[layout.bombed + places] = few(state.aside_size[after(me, places)])
+    out[layout.sizes + DECK] = state.num_cards[DECK] * MANY
+    out[layout.bombed + DECK] = few(state.aside_size[DECK])
     # Locals are not read again after each write, and an unsigned index is not tested for counting from the end.
-    hand_at, unseen_at, aside_at = layout.hand, layout.unseen, layout.aside
-    seen_as, hand, aside = kit.seen_as[me], state.cards[me], state.aside[me]
-    for kind in range(kit.num_kinds):
-        index, unseen = np.uint8(seen_as[kind]), -hand[kind] - aside[kind]
-        for holder in range(DECK + 1):
-            unseen += state.cards[holder, kind] + state.aside[holder, kind]
-        in_hand, known_aside = hand[kind], aside[kind] + state.aside[SHOWN, kind]
-        out[hand_at + index] = few(in_hand)
-        out[unseen_at + index] = few(unseen)
-        out[aside_at + index] = few(known_aside)
+    hand_at, unseen_at, aside_at, plain = layout.hand, layout.unseen, layout.aside, kit.first_thief
+    for at in range(0, plain, LANES):
+        kind = block_start(at, plain)
+        hand, unseen, aside = _counts(state, me, kind, read_eight)
+        write_block(out, hand_at + kind, hand, FEW, plain)
+        write_block(out, unseen_at + kind, unseen, FEW, plain)
+        write_block(out, aside_at + kind, aside, FEW, plain)
+    for kind in range(plain, kit.num_kinds, CIRCLE):  # The thieves of one value, counted from the viewer.
+        hand, unseen, aside = _counts(state, me, kind, read_four)
+        write_four(out, hand_at + kind, rotated(hand, me), FEW)
+        write_four(out, unseen_at + kind, rotated(unseen, me), FEW)
+        write_four(out, aside_at + kind, rotated(aside, me), FEW)
+    seen_as, first = kit.seen_as[me], state.first
     for places in range(1, CIRCLE):
-        row = after(me + places, -state.first)
+        row = after(me + places, -first)
         for column in range(CIRCLE):
             card = state.parcel[column, row]
-            out[unseen_at + np.uint8(seen_as[max(card, GIFT)])] += few(card != NO_CARD)
+            out[unseen_at + np.uint8(seen_as[max(card, GIFT)])] += _IS_CARD[np.uint8(card)] * np.float32(FEW)
     for place in range(state.num_waiting):
         if state.waiting_origin[place] != me:
-            out[layout.unseen + kit.seen_as[me, state.waiting[place]]] += FEW
-    out[layout.unseen + GIFT] *= MANY / FEW
+            out[unseen_at + np.uint8(seen_as[np.uint8(state.waiting[place])])] += FEW
+    out[unseen_at + GIFT] *= MANY / FEW
+
+
+@rule
+def _counts(state: State, me: int, kind: int, read: Any) -> tuple[Any, Any, Any]:
+    """As words, from this kind on: the copies in hand, in unknown hands and piles, and known to be set aside."""
+    hand, aside = read(state.cards[me], kind), read(state.aside[me], kind)
+    unseen = np.uint64(0) - hand - aside
+    for holder in range(DECK + 1):
+        unseen += read(state.cards[holder], kind) + read(state.aside[holder], kind)
+    return hand, unseen, aside + read(state.aside[SHOWN], kind)
 
 
 @rule

@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from ludogym.envs.authoring._lanes import LANES, block_start, read_eight, read_four, write_block, write_four
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_SEATS, NO_CARD, fill, is_asked, roll
 from ludogym.envs.facestamp.rules import put_in_pile, seat_after, take_from_pile
 from ludogym.envs.facestamp.state import COPY, FULL_FACE, HAND, LAST_TURNS, MEMORY, NUM_FEATURES, PILE, Kit, State
+
+_FULL_FACE = np.uint64(int.from_bytes(FULL_FACE, "little"))
 
 
 @rule
@@ -18,30 +21,33 @@ def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
         other = seat_after(state, seat, places)
         out[layout.seats + places] = 1
         out[layout.turn + places] = other == state.player
-        for feature in range(NUM_FEATURES):
-            out[layout.missing + places * NUM_FEATURES + feature] = FULL_FACE[feature] - state.face[other, feature]
+        write_four(out, layout.missing + places * NUM_FEATURES, _FULL_FACE - read_four(state.face[other], 0), 1.0)
         if places:
             start = layout.unmatched + (places - 1) * kit.num_marks
-            write_scaled(out[start : start + kit.num_marks], state.unmatched[other], 1 / MEMORY)
+            for mark in range(0, kit.num_marks, NUM_FEATURES):
+                write_four(out, start + mark, read_four(state.unmatched[other], mark), 1 / MEMORY)
     out[layout.passes] = state.passes / MAX_SEATS
     out[layout.draw_pile] = state.pile_size * PILE
     left = state.max_turns - state.turns
     out[layout.turns_left] = left / state.max_turns
     out[layout.turns_left + 1] = min(left, LAST_TURNS) / LAST_TURNS
     out[layout.top_card + state.top] = 1
-    unseen, held = out[layout.unseen :], out[layout.held :]
-    for kind in range(kit.num_kinds):
-        unseen[kind] = np.float32(kit.copies[kind] - state.centre[kind]) * np.float32(COPY)
-        held[kind] = np.float32(state.held[seat, kind]) * np.float32(COPY)
+    # Locals are not read again after each write, and an unsigned index is not tested for counting from the end.
+    kinds, hand_at, unseen_at, held_at, held = kit.num_kinds, layout.hand, layout.unseen, layout.held, state.held[seat]
+    for at in range(0, kinds, LANES):
+        kind = block_start(at, kinds)
+        write_block(out, unseen_at + kind, read_eight(kit.copies, kind) - read_eight(state.centre, kind), COPY, kinds)
+        write_block(out, held_at + kind, read_eight(held, kind), COPY, kinds)
     for place in range(HAND):
         card = state.hand[seat, place]
         if card != NO_CARD:
-            out[layout.hand + card] += COPY
-            unseen[card] -= COPY
+            out[hand_at + np.uint8(card)] += np.float32(COPY)
+            out[unseen_at + np.uint8(card)] -= np.float32(COPY)
 
 
 @rule
 def write_scaled(out: Array, values: Array, scale: float) -> None:
+    """For values of any type and length. `observe` writes its own in words, which is faster."""
     for index in range(len(out)):
         out[index] = np.float32(values[index]) * np.float32(scale)
 
