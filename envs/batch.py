@@ -260,9 +260,12 @@ class Batch:
         setup, size = self.setup, self.size
         orders = self._one_a_row("actions", orders, self._rows(None), np.int64)
         viewers = _NO_VIEWERS if viewers is None else self._seats("viewer", viewers, self._all)
-        observations = _output(out and out[0], (size, setup.layout.size), np.float32)
-        masks = _output(out and out[1], (size, setup.num_actions), np.int8)
-        results = observations, masks, np.empty(size, np.int64), np.empty(size, np.bool_)
+        wide, narrow = (size, setup.layout.size), (size, setup.num_actions)
+        if out is None:
+            out = np.empty(wide, np.float32), np.empty(narrow, np.int8)
+        elif not (_can_write(out[0], wide, np.float32) and _can_write(out[1], narrow, np.int8)):
+            raise LudogymError("the arrays to reuse must keep their shapes and types, and stay writable")
+        results = out[0], out[1], np.empty(size, np.int64), np.empty(size, np.bool_)
         with self.lock:
             if self._log is not None and len(rows := np.flatnonzero(orders != STAY)):
                 self._close(np.flatnonzero(orders == DEAL_NEXT))
@@ -356,12 +359,8 @@ class Batch:
         return values
 
 
-def _output(given: Array | None, shape: tuple[int, int], dtype: type) -> Array:
-    if given is None:
-        return np.empty(shape, dtype)
-    if not isinstance(given, np.ndarray) or (given.shape, given.dtype) != (shape, dtype) or not given.flags.carray:
-        raise LudogymError(f"an array to reuse must still be writable {np.dtype(dtype)} of shape {shape}, in C order")
-    return given
+def _can_write(array: Any, shape: tuple[int, int], dtype: type) -> bool:
+    return isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
 
 
 def _joined(setup: Setup, records: list[Array]) -> Array:

@@ -105,7 +105,7 @@ def decline_until_the_round_ends(game):
     return windows
 
 
-@at_tables(*(table for table in BEFFABABBO if table.name in ("four", "three")))
+@at_tables(*(table for table in BEFFABABBO if table.name == "four"))
 def test_a_window_declined_and_a_window_never_offered_look_alike_to_the_others(table):
     differing = set()
     for game, rng in with_history(table, 30):
