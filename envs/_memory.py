@@ -75,7 +75,7 @@ class Memory:
     def context(self, log: EventLog, setup: Setup, rows: Array, seats: Array) -> Context:
         ids = self._ids[rows, seats]
         first = ids == _CLOSED
-        if count := np.count_nonzero(first):  # From the system, since a forked or copied generator would repeat.
+        if count := int(first.sum()):  # From the system, since a forked or copied generator would repeat.
             ids[first] = (np.frombuffer(os.urandom(8 * count), np.uint64) >> np.uint64(1)).astype(np.int64) | 1
             self._ids[rows, seats] = ids
         events = log.since(rows, seats, self._given[rows, seats])
