@@ -78,7 +78,7 @@ def update(agent: Agent, optimizer: torch.optim.Optimizer, rollout: list[Tensor]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--updates", type=int, default=200)
+    parser.add_argument("--updates", type=int, default=120)
     parser.add_argument("--games", type=int, default=4000, help="for the match at the end")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -95,7 +95,7 @@ def main() -> None:
         rollout, seen, info = collect(agent, envs, seen, info)
         update(agent, optimizer, rollout)
         schedule.step()
-        if number % 25 == 0:
+        if number % 20 == 0:
             print(f"{number * GAMES * MOVES:,} steps in {time.perf_counter() - began:.0f} s", flush=True)
     print(ludogym.match("facestamp", {"agent": agent, "greedy": "greedy"}, arguments.games))
 

@@ -33,7 +33,8 @@ def evaluate_against(checkpoint: Checkpoint, bots: Mapping[str, Any], games: int
     seed, scores = int(spread_seeds(plan.config.seed, 1, EVALUATION_STREAM, final)[0]), []
     for name, bot in bots.items():
         others = [bot if isinstance(bot, str) else Labelled(name[-MAX_LABEL:], bot)] * (plan.setup.num_players - 1)
-        scores.append(replace(match(plan.game, [policy, *others], games, seed, **plan.options).bots[0], name=name))
+        result = match(plan.game, [policy, *others], games, seed, game_options=plan.options)
+        scores.append(replace(result.bots[0], name=name))
     return scores
 
 

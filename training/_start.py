@@ -33,7 +33,7 @@ class Request:
     game: str
     options: dict[str, Any]
     settings: dict[str, Any]  # Only those that were given, with every bot as text.
-    bots: dict[str, Any]  # The bot that each of those texts stands for.
+    bots: dict[str, dict[str, Any]]  # For `opponents` and `teacher`: the bot that each of those texts stands for.
     recipe: str | None = None
     network: Any = None
     reward: Any = None
@@ -41,7 +41,8 @@ class Request:
 
     @classmethod
     def make(cls, game: str, options: Mapping[str, Any], keywords: Mapping[str, Any]) -> "Request":
-        game, known, bots = find_game(game).name, option_names(game), {}
+        game, known = find_game(game).name, option_names(game)
+        bots: dict[str, dict[str, Any]] = {"opponents": {}, "teacher": {}}
         first = [name for name, spec in SETTINGS.items() if not spec.kw_only]  # A game's option wins over later ones.
         own = {name: value for name, value in keywords.items() if name in known and name not in first}
         for name in own.keys() & options.keys():
@@ -55,9 +56,9 @@ class Request:
         if "opponents" in settings:
             given = settings["opponents"]
             specs = bot_list(given) if isinstance(given, list | tuple | Mapping) else [given]
-            settings["opponents"] = [_as_text(spec, bots) for spec in specs if spec is not None]
+            settings["opponents"] = [_as_text(spec, bots["opponents"]) for spec in specs if spec is not None]
         if "teacher" in settings:
-            settings["teacher"] = _as_text(settings["teacher"], bots)
+            settings["teacher"] = _as_text(settings["teacher"], bots["teacher"])
         settings = checked_settings(settings, [*known, "recipe", *FUNCTIONS])
         return cls(game, {**options, **own}, settings, bots, **parts)
 
@@ -79,10 +80,10 @@ class Request:
         return Hooks(self.network, self.reward, teacher, self.callback is not None)
 
     def _bot(self, text: str, setting: str, plan: Plan) -> Any:
-        if is_users_code(text) and (setting not in self.settings or text not in self.bots):
+        if is_users_code(text) and text not in self.bots[setting]:
             named = shown(getattr(plan.config, setting))
             raise LudogymError(f"that run has bots of your own; to allow them, repeat its --{setting}: {named}")
-        return self.bots.get(text, text)
+        return self.bots[setting].get(text, text)
 
 
 def fresh(request: Request) -> Checkpoint:

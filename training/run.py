@@ -19,7 +19,7 @@ from ludogym.envs.errors import LudogymError, printable
 from ludogym.training._hooks import Hooks, MakeNetwork, Reward
 from ludogym.training._keeper import Keeper, draw_if_possible, evaluate_against
 from ludogym.training._recipes import has_recipe
-from ludogym.training._start import Request, fresh, resumed
+from ludogym.training._start import FUNCTIONS, Request, fresh, resumed
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.folder import RunFolder, choose_folder
 from ludogym.training.loop import Learn, Report, learn
@@ -164,10 +164,15 @@ def _carry_out(run: Learn, keeper: Keeper) -> Checkpoint:
         folder.sweep()
         if not keeper.latest.steps:
             folder.save(keeper.latest)  # So that even a run killed at once can be resumed.
-        run(keeper.receive, lambda: interrupted.is_set() or keeper.stopped)
-    if fault := keeper.fault:
-        saved = f"the run is saved at step {keeper.latest.steps:,} in {shown_path(folder.path)}"
-        raise LudogymError(f"{fault}; {saved}", subject=fault.subject) from fault.__cause__
+        try:
+            run(keeper.receive, lambda: interrupted.is_set() or keeper.stopped)
+            if keeper.fault:
+                raise keeper.fault
+        except LudogymError as fault:
+            if fault.subject not in FUNCTIONS:
+                raise
+            saved = f"the run is saved at step {keeper.latest.steps:,} in {shown_path(folder.path)}"
+            raise LudogymError(f"{fault}; {saved}", subject=fault.subject) from fault.__cause__
     return keeper.latest
 
 

@@ -26,9 +26,35 @@ TINY = {
 
 
 @pytest.fixture(scope="session")
-def tiny():
+def tiny(sampled_once):
     """The settings of a run whose update takes milliseconds."""
     return TINY
+
+
+@pytest.fixture(scope="session")
+def sampled_once():
+    """Every new network measures its inputs on the same random play, which takes longer than a tiny run."""
+    from ludogym.training._networks import model, move_network
+
+    sample, known = model.sample_decisions, {}
+
+    def remembered(setups, **keywords):
+        if (key := repr(([(setup.game, setup.options) for setup in setups], keywords))) not in known:
+            known[key] = sample(setups, **keywords)
+        return known[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (model, move_network):
+            patch.setattr(module, "sample_decisions", remembered)
+        yield
+
+
+@pytest.fixture(scope="module")
+def undrawn():
+    """For tests that look at no curve: drawing one takes longer than a tiny run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ludogym.training.folder.draw_run", lambda _: b"")
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +63,7 @@ def tiny_flags():
 
 
 @pytest.fixture(scope="session")
-def make_learner():
+def make_learner(sampled_once):
     """A learner with tiny settings, or one that goes on from a checkpoint."""
     from ludogym.training.learner import Learner
 

@@ -13,7 +13,7 @@ from ludogym.training._device import choose_device
 from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.folder import choose_folder
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("undrawn")]
 
 
 @pytest.fixture(scope="module")

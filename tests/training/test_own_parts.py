@@ -15,7 +15,7 @@ import ludogym
 from ludogym import LudogymError, PolicyError, load_policy, train
 from ludogym.training.checkpoint import Checkpoint
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("undrawn")]
 
 
 def saved(folder):
@@ -122,7 +122,7 @@ class TestNetwork:
             (module := Awkward(setup)).register_forward_hook(lambda _, inputs, out: (out[0], out[1] + poison[-1]))
             return module
 
-        with pytest.raises(LudogymError, match="NaN as a value"):
+        with pytest.raises(LudogymError, match="NaN as a value; the run is saved at step 512"):
             parts = {"network": fragile, "callback": lambda _: poison.append(np.nan)}
             train("facestamp", tmp_path, checkpoint_seconds=0, **parts, **quick)
         assert saved(tmp_path).steps == 512

@@ -1,14 +1,26 @@
-"""Recipes, and game options as keywords."""
+"""Recipes, game options as keywords, and games other than the default ones."""
 
+import gymnasium as gym
+import pettingzoo
 import pytest
 
 import ludogym
 from ludogym import LudogymError, train
+from ludogym.envs.registry import GAMES
 from ludogym.training._start import Request, fresh, resumed
+from ludogym.training.checkpoint import Checkpoint
 from ludogym.training.config import RECIPES
 from ludogym.training.config_file import read_config
 
 every_game = pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
+
+
+@pytest.fixture
+def misere():
+    env_id = "example/Misere-v0"
+    ludogym.register_game("misere", env_id, "arena_games:MISERE", "third_game.tricks:BOTS")
+    yield
+    del GAMES["misere"], gym.registry[env_id], pettingzoo.aec_registry[env_id], pettingzoo.parallel_registry[env_id]
 
 
 def start(game="facestamp", **keywords):
@@ -56,10 +68,23 @@ def test_game_options_may_be_keywords():
 
 
 @pytest.mark.slow
-def test_learned_trains_on_with_another_deck_and_only_a_run_without_a_recipe_mentions_one(tiny, tmp_path):
+def test_learned_trains_on_with_another_deck_and_only_a_run_without_a_recipe_mentions_one(tiny, tmp_path, undrawn):
     deck = {**ludogym.make_setup("beffababbo").options["deck"], "bomb 4": 2}
-    settings = {name: value for name, value in tiny.items() if name != "hidden"} | {"steps": 512, "max_rounds": 2}
+    settings = {name: value for name, value in tiny.items() if name != "hidden"} | {"steps": 512}
+    settings |= {"max_rounds": 1, "num_players": 2, "eval_games": 12}
     plain = train("beffababbo", tmp_path / "plain", init="learned", deck=deck, **settings)
     assert "bomb 4" in ludogym.load_policy(plain.policy).setup.kinds
     assert str(plain).endswith("ludogym train beffababbo --recipe fast")
     assert "recipe" not in str(train("beffababbo", tmp_path / "fast", recipe="fast", **settings)).partition("\n")[2]
+
+
+@pytest.mark.slow
+def test_a_game_with_payoffs_of_its_own_is_judged_by_them_and_has_no_recipe(tiny, tmp_path, misere):
+    """Its option `seed` must go in `options`, since the trainer had that keyword first."""
+    with pytest.raises(LudogymError, match="misere has no recipe"):
+        train("misere", tmp_path, recipe="fast")
+    result = train("misere", tmp_path, options={"seed": 5}, margin=2, steps=1024, haste=0.001, **tiny)
+    end = Checkpoint.read(tmp_path / "checkpoint.safetensors")
+    assert end.plan.options == {"seed": 5, "margin": 2} and "payoff/expert" in end.curve[-1]
+    assert "Payoff" in str(result) and "recipe" not in str(result).partition("\n")[2]
+    assert result.to_dict()["against"][0]["payoff"] == result.against[0].payoff is not None
