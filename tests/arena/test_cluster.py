@@ -10,19 +10,23 @@ import threading
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
+import gymnasium as gym
+import numpy as np
 import pytest
 import ray
 from arena_bots import FAULTS, Faulty, First
 from ray_cluster import another_job, comes_free, live_nodes, on_note, ray_cluster, run_sealed
 
-from ludogym import LudogymError
+from ludogym import LudogymError, collect, from_torch
 from ludogym.arena import _parcel, remote
 from ludogym.arena.cluster import connect
 from ludogym.arena.match import match
 from ludogym.arena.records import read_records
 from ludogym.arena.running import BotFault, Stopped
 from ludogym.arena.tournament import tournament
+from ludogym.envs.registry import GAMES, Entry
 
 pytestmark = pytest.mark.slow
 
@@ -56,6 +60,7 @@ class TestTwoNodes:
             spread = play(game, bots, record=tmp_path / "spread", ray=cluster.address, **arguments)
             assert spread == play(game, here or bots, record=tmp_path / "here", **arguments)
             assert games_in(tmp_path / "spread") == games_in(tmp_path / "here")
+            return spread
 
         return check
 
@@ -80,6 +85,52 @@ class TestTwoNodes:
         __import__("own_bot")
         shutil.rmtree(folder)
         agree(match, "facestamp", ["own_bot:Bot", "greedy"], games=100)
+
+    def test_a_verdict_comes_at_the_local_game(self, agree):
+        result = agree(match, "facestamp", ["expert", "greedy"], games=100_000, until_decided=True, paired=False)
+        assert result.verdict == "better" and result.games < 100_000
+
+    def test_a_dataset_has_the_local_arrays(self, cluster):
+        spread, here = (collect("facestamp", ["expert", "random"], 20, ray=where) for where in ("auto", None))
+        np.testing.assert_equal(vars(spread) | {"setup": None}, vars(here) | {"setup": None})
+
+    def test_models_and_bots_with_memory_play_as_they_do_here(self, agree, tmp_path):
+        import torch
+        from sb3_contrib import MaskablePPO
+
+        env, driver = gym.make("ludogym/FaceStamp-v0"), os.getpid()
+
+        class Counter:
+            """Its move depends on all that its seat has seen."""
+
+            def __init__(self):
+                self.seen = {}
+
+            def act(self, observations, masks, seeds, context):
+                for number, first, events in zip(context.ids, context.first, context.events, strict=True):
+                    self.seen[number] = (0 if first else self.seen[number]) + events[events[:, 0] > 0].sum()
+                places = [self.seen[number] for number in context.ids] % masks.sum(1)
+                return (masks.cumsum(1) > places[:, None]).argmax(1)
+
+            def end(self, ids, rewards):
+                with open(tmp_path / ("ends here" if os.getpid() == driver else "ends there"), "a") as file:
+                    file.writelines(f"{self.seen.pop(id)} {reward}\n" for id, reward in zip(ids, rewards, strict=True))
+
+        class Net(torch.nn.Linear):
+            def forward(self, observations):
+                return super().forward(observations), None
+
+        net = from_torch(Net(*env.observation_space.shape, env.action_space.n))
+        bots = {"memory": Counter(), "torch": net, "sb3": MaskablePPO("MlpPolicy", env, device="cpu")}
+        result = agree(match, "facestamp", bots, games=3, paired=False, max_turns=40)  # One task, so one loads torch.
+        assert [bot.name for bot in result.bots] == list(bots)
+        here, there = (sorted((tmp_path / f"ends {place}").read_text().splitlines()) for place in ("here", "there"))
+        assert here == there and len(there) == 3
+
+    def test_a_game_that_only_the_driver_has_registered_plays(self, agree, monkeypatch):
+        monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples" / "leduc")
+        monkeypatch.setitem(GAMES, "leduc", Entry("leduc", "example/Leduc-v0", "ludogym_leduc:SPEC"))
+        assert agree(match, "leduc", [First(), "random"], games=20).bots[0].payoff
 
     def test_workers_with_other_code_are_refused(self, cluster, monkeypatch):
         ours = _parcel._checksums("ludogym.envs")
