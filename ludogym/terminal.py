@@ -2,15 +2,21 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ludogym._sitting import Sitting
+from ludogym._sitting import Sitting, score_in_words
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.pictures.scene import ONLOOKER
 
 BEAT = 0.5  # Seconds.
+SETTLE = 0.5  # Seconds. An Enter that comes sooner after a handover was meant for what came before.
 _CLEAR = "\033[2J\033[3J\033[H"  # The screen, and what has scrolled off it.
 _COMMANDS = "Type a move's number or its words; or hint, rules or quit."
+_MEASURES = {
+    "odds": ("How often the bot would play each move", "4.0%"),
+    "win_chance": ("Your chance of winning after each move", "4.0%"),
+    "payoff": ("What each move pays on average", "+6.2f"),
+}
 
 
 class Quit(Exception):
@@ -21,7 +27,7 @@ def play(sitting: Sitting) -> None:
     """Play to the end, or raise Quit. Several people take turns at the keyboard."""
     shared = len(sitting.people) > 1
     viewer = ONLOOKER if shared else sitting.people[0] if sitting.people else None
-    told = 0
+    told, holder = 0, None
     heard = dict.fromkeys(sitting.people, 0)
     if sitting.people:
         print(_COMMANDS)
@@ -30,15 +36,15 @@ def play(sitting: Sitting) -> None:
         _tell(sitting, viewer, told, paced=True)
         told = len(sitting.events)
         if asked is None:
-            print(f"\n{sitting.game.text()}")
+            reason = sitting.guide.ending(sitting.setup, sitting.game.state)
+            print(f"\n{sitting.game.text()}\n{reason} {score_in_words(sitting.game)}".rstrip())
             return
         if not sitting.people:
             sitting.advance()
             continue
         if viewer != asked:
-            _read(f"\nPass the keyboard to {sitting.setup.sides[sitting.setup.seat_sides[asked]]}, then press Enter. ")
-            _clear()
-            viewer = asked
+            _hand_over(sitting.setup.sides[sitting.setup.seat_sides[asked]], asked == holder)
+            viewer = holder = asked
             _tell(sitting, viewer, heard[asked], paced=False)
         heard[asked] = told
         if not sitting.play(_ask_move(sitting)) and shared:
@@ -52,6 +58,29 @@ def pick(question: str, options: Sequence[str]) -> int:
     while (index := _match(_read("> "), options)) is None:
         pass
     return index
+
+
+def offer_review(sitting: Sitting) -> bool:
+    """Whether the people want their finished game reviewed."""
+    try:
+        return _read("\nType review to see where the game was won or lost, or press Enter to leave. ") == "review"
+    except Quit:
+        return False
+
+
+def review(sitting: Sitting, progress: Callable[[int, int], None]) -> str:
+    """The review of the people's moves, or with none at the table of the bots'."""
+    return str(sitting.adviser.review(sitting.record(), sitting.reviewed_seats(), progress))
+
+
+def _hand_over(name: str, has_keyboard: bool) -> None:
+    again = f"{name}, it is you again. When the others have looked away, press Enter. "
+    request, start = again if has_keyboard else f"Pass the keyboard to {name}, then press Enter. ", time.monotonic()
+    _read(f"\n{request}")
+    while sys.stdin.isatty() and time.monotonic() - start < SETTLE:
+        start = time.monotonic()
+        _read(request)
+    _clear()
 
 
 def _tell(sitting: Sitting, viewer: int | None, start: int, paced: bool) -> None:
@@ -85,9 +114,11 @@ def _hint(sitting: Sitting) -> None:
     except LudogymError as error:
         print(f"No hint: {printable(str(error))}")
         return
-    for action, odds in hint.moves:
-        print(f"  {odds:4.0%}  {sitting.game.describe(action)}")
-    print(f"  The learned bot puts your chance of winning at {hint.win_chance:.0%}.")
+    heading, style = _MEASURES[hint.measure]
+    print(f"  {heading}:")
+    for action, number in hint.moves:
+        print(f"  {number:{style}}  {sitting.game.describe(action)}")
+    print(f"  The {sitting.adviser.name} bot puts your chance of winning at {hint.win_chance:.0%}.")
 
 
 def _list(question: str, options: Sequence[str]) -> None:

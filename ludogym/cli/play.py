@@ -3,11 +3,12 @@
 import argparse
 import contextlib
 import os
+import sys
 import threading
 from pathlib import Path
 from typing import Any
 
-from ludogym.cli.common import add_game_argument, add_game_options, game_options
+from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
 from ludogym.envs.errors import MAX_SEED, LudogymError, printable, whole_number
 from ludogym.envs.registry import GAMES
 
@@ -16,16 +17,38 @@ RECORD_FILE = os.path.join("~", ".ludogym", "games.jsonl")
 
 def add_commands(subparsers: Any) -> None:
     summary = "play against the bots, or watch them, in the browser or the terminal"
-    parser = subparsers.add_parser("play", help=summary, description=f"{summary.capitalize()}.")
-    add_game_argument(parser, optional=True)
-    parser.add_argument("--terminal", action="store_true", help="play in text")
-    parser.add_argument("--seats", nargs="+", default=[], metavar="WHO", help="'person' or a bot, for each seat")
-    parser.add_argument(
-        "--bot", action="append", default=[], metavar="BOT", help="a policy file or other bot to play against"
+    parser = subparsers.add_parser(
+        "play",
+        help=summary,
+        description=f"{summary.capitalize()}.",
+        epilog=(
+            "example:\n  ludogym play\n  ludogym play facestamp --terminal --seats person expert\n"
+            "  ludogym play --bot mine=runs/facestamp/policy.safetensors --hint master"
+        ),
     )
-    parser.add_argument("--seed", type=int, metavar="S", help="of the first deal; else each is random")
+    add_game_argument(parser, optional=True)
+    parser.add_argument("--terminal", action="store_true", help="play in text, here, in place of the browser")
+    parser.add_argument(
+        "--seats",
+        nargs="+",
+        default=[],
+        metavar="WHO",
+        help="'person' or a bot for each seat, in order; in the browser this presets the start page",
+    )
+    parser.add_argument(
+        "--bot",
+        action="append",
+        default=[],
+        metavar="BOT",
+        help="an opponent of your own, in any form that 'match' takes, such as a policy file or LABEL=BOT; "
+        "may be repeated",
+    )
+    parser.add_argument(
+        "--hint", metavar="BOT", help="the bot that gives hints and reviews (default: learned hints, master reviews)"
+    )
+    parser.add_argument("--seed", type=int, metavar="S", help="the seed of the first deal (default: random)")
     parser.add_argument("--record", type=Path, metavar="FILE", help=f"where finished games go (default {RECORD_FILE})")
-    parser.add_argument("--port", type=int, default=0, metavar="N", help="default: any free one")
+    parser.add_argument("--port", type=int, default=0, metavar="N", help="the port to serve on (default: a free one)")
     parser.add_argument("--no-browser", action="store_true", help="only print the table's address")
     add_game_options(parser)
     parser.set_defaults(run=run)
@@ -34,6 +57,7 @@ def add_commands(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from ludogym import terminal
     from ludogym.arena.records import open_for_records
+    from ludogym.envs.setup import make_setup, option_names
 
     whole_number("--port", arguments.port, 0, 65535)
     if arguments.seed is not None:
@@ -41,8 +65,12 @@ def run(arguments: argparse.Namespace) -> None:
     options = game_options(arguments)
     if arguments.game is None and (options or arguments.seats):
         raise LudogymError(f"name the game that those options are for: {' or '.join(GAMES)}")
-    if (seats := len(arguments.seats)) and options.setdefault("num_players", seats) != seats:
-        raise LudogymError(f"--seats names {seats} for {options['num_players']} players; give one a seat")
+    if arguments.seats:
+        if "num_players" in option_names(arguments.game):
+            options.setdefault("num_players", len(arguments.seats))
+        players = options.get("num_players") or make_setup(arguments.game, **options).num_players
+        if len(arguments.seats) != players:
+            raise LudogymError(f"--seats names {len(arguments.seats)} for {players} players; give one a seat")
     if arguments.record:  # Better to learn of a bad file now than at the end of a game.
         open_for_records(arguments.record).close()
     record_file = arguments.record or Path(os.path.expanduser(RECORD_FILE))
@@ -57,29 +85,38 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _in_terminal(arguments: argparse.Namespace, options: dict[str, Any], record_file: Path) -> None:
     from ludogym import terminal
-    from ludogym._sitting import PERSON, Player, Sitting, default_seats
-    from ludogym.envs.players import policy_name
+    from ludogym._record_file import check_record_file, save_record
+    from ludogym._sitting import PERSON, Player, Sitting, default_seats, seat_bots
     from ludogym.envs.setup import make_setup
-    from ludogym.policies.loading import BOT_NAMES, load_policies
-    from ludogym.web.room import save_record
+    from ludogym.policies.loading import load_policies
 
+    try:
+        check_record_file(record_file)
+    except LudogymError as error:
+        raise LudogymError(f"{error}. The game could not be saved; name another file with --record") from None
     setup = make_setup(arguments.game or list(GAMES)[terminal.pick("Which game?", list(GAMES))], **options)
-    load_policies(arguments.bot, setup)
+    load_policies(_named_bots(arguments), setup)
     seats = arguments.seats or default_seats(setup, arguments.bot)
-    bots = [spec for spec in seats if spec != PERSON]
-    policies = dict(zip(bots, load_policies(bots, setup), strict=True))
-    players = [Player(policy_name(policies[spec]) if spec in BOT_NAMES else spec, policies.get(spec)) for spec in seats]
+    bots = iter(seat_bots([spec for spec in seats if spec != PERSON], setup))
+    players = [Player(PERSON) if spec == PERSON else next(bots) for spec in seats]
     for side, player in zip(setup.seat_sides, players, strict=True):
         print(f"{setup.sides[side]}: {printable(player.name)}")
-    sitting = Sitting(setup, players, arguments.seed)
-    terminal.play(sitting)
-    save_record(record_file, sitting.record())
-    print(f"Saved in {printable(str(record_file))}.")
+    sitting = Sitting(setup, players, arguments.seed, adviser=arguments.hint)
+    with contextlib.closing(sitting):
+        terminal.play(sitting)
+        save_record(record_file, sitting.record())
+        print(f"Saved in {printable(str(record_file))}.")
+    # A program that pipes in its moves expects no further question, unless it has asked for advice.
+    if (arguments.hint or (sitting.people and sys.stdin.isatty())) and terminal.offer_review(sitting):
+        with progress_bar("Reviewing") as progress:
+            review = terminal.review(sitting, progress)
+        print(review)
 
 
 def _in_browser(arguments: argparse.Namespace, options: dict[str, Any], record_file: Path) -> None:
     import webbrowser
 
+    from ludogym._record_file import check_record_file
     from ludogym._sitting import PERSON, fitting_bots
     from ludogym.policies.loading import load_policies
     from ludogym.web.offers import Offer
@@ -87,17 +124,33 @@ def _in_browser(arguments: argparse.Namespace, options: dict[str, Any], record_f
     from ludogym.web.server import LOOPBACK, listen, make_server
 
     bots = list(dict.fromkeys(spec for spec in (*arguments.bot, *arguments.seats) if spec != PERSON))
-    offers = [Offer(game, options, arguments.seats, bots) for game in ([arguments.game] if arguments.game else GAMES)]
-    for spec in bots:
+    games = [arguments.game] if arguments.game else GAMES
+    offers = [Offer(game, options, arguments.seats, bots, hint=arguments.hint) for game in games]
+    for spec in dict.fromkeys([*bots, *_named_bots(arguments)]):
         if not any(fitting_bots([spec], offer.setup) for offer in offers):
             load_policies([spec], offers[0].setup)  # Raises with the cause.
-    with listen(arguments.port) as listener:
+    try:
+        check_record_file(record_file)
+    except LudogymError as error:
+        print(f"Games will not be saved: {printable(str(error))}. Name another file with --record.", file=sys.stderr)
+    room = Room(offers, record_file, arguments.seed)
+    try:  # Where a page that was left open looks for its game.
+        listener = listen(arguments.port or room.last_port())
+    except LudogymError:
+        listener = listen(arguments.port)
+    with listener:
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
-        server = make_server(Room(offers, record_file, arguments.seed), listener)
+        server = make_server(room, listener)
         print(
-            f"The table is at {address}\nFinished games go to {printable(str(record_file))}. Ctrl+C stops.", flush=True
+            f"The table is at {address}\nFinished games go to {printable(str(record_file))}. "
+            "Ctrl+C stops; games in progress are kept.",
+            flush=True,
         )
         if not arguments.no_browser:  # In a thread, since some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         with contextlib.suppress(KeyboardInterrupt):
             server.run([listener])
+
+
+def _named_bots(arguments: argparse.Namespace) -> list[str]:
+    return [*arguments.bot, *([] if arguments.hint is None else [arguments.hint])]

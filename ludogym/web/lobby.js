@@ -1,16 +1,26 @@
 // The start page: a new game, the games in progress, the saved ones and the ranking.
 
-import { $, api, art, button, complain, el, setRules } from "/page.js";
+import { $, api, art, button, complain, el, setRules, settle, sleep, unbroken } from "/page.js";
 
-export async function openTable(request) {
-  complain(null);
-  const { id } = await api("tables", request);
-  if (request.game) sessionStorage.setItem(`request ${id}`, JSON.stringify(request));
-  sessionStorage.setItem(`seen ${id}`, "0");
-  location.hash = `table/${id}`;
-}
+const PATIENCE = 700; // Milliseconds that the form waits for the games in progress, which stand above it.
 
 let chosen;
+let opening = false;
+
+export async function openTable(request, path = "tables") {
+  if (opening) return;
+  opening = true;
+  complain(null);
+  try {
+    const { id } = await api(path, request);
+    sessionStorage.setItem(`seen ${id}`, "0");
+    settle();
+    location.hash = `table/${id}`;
+  } catch (error) {
+    complain(error);
+  }
+  opening = false;
+}
 
 export async function showLobby(games) {
   document.title = "Ludogym";
@@ -19,7 +29,11 @@ export async function showLobby(games) {
     choose(games[0]);
   }
   setRules(chosen);
-  await showHistory();
+  const lists = showHistory();
+  await Promise.race([lists, sleep(PATIENCE)]);
+  if (!$("table").hidden) return;
+  $("lobby").hidden = false;
+  await lists;
 }
 
 function gameTile(game, checked) {
@@ -50,7 +64,7 @@ function choose(game) {
   $("places").replaceChildren(...places.map(({ tile }) => tile));
   $("choices").replaceChildren(
     ...choices.map(([choice, select]) => el("label", {}, choice.label, select)),
-    el("label", {}, "Who starts", first),
+    el("label", { hidden: !game.picks_first }, "Who starts", first),
   );
 
   const update = () => {
@@ -77,42 +91,69 @@ function choose(game) {
       places: places.map(({ who, name }) => ({ who: picked(who), name: name.value })),
       options: Object.fromEntries(choices.map(([choice, select]) => [choice.option, picked(select)])),
       first: picked(first),
-    }).catch(complain);
+    });
     $("start").disabled = false;
     update();
   };
 }
 
-async function showHistory() {
-  const { tables, records, ranking, note } = await api("history");
-  const section = (id, title, ...content) => el("section", { id }, el("h2", {}, title), ...content);
-  const row = (title, detail, ...buttons) =>
-    el("li", {}, el("div", {}, el("b", {}, title), el("span", { className: "small" }, detail)), ...buttons);
+// In the reader's own time zone. A game that another program recorded has only its day.
+function when(time, date) {
+  const style = time ? { dateStyle: "medium", timeStyle: "short" } : { dateStyle: "medium", timeZone: "UTC" };
+  return new Date(time ?? date).toLocaleString(undefined, style);
+}
 
-  const inProgress = tables.map(({ id, title, players }) =>
+async function remove(id) {
+  if (!confirm("Delete this game for good?")) return;
+  await api(`tables/${id}`, null, "DELETE").then(showHistory).catch(complain);
+}
+
+// Only a change is drawn, and it moves what stands below it.
+function fill(id, ...sections) {
+  const content = el("div", {}, ...sections);
+  if (content.innerHTML === $(id).innerHTML) return;
+  $(id).replaceChildren(...content.childNodes);
+  if (!$("lobby").hidden) settle(id === "history" ? $(id) : $("lobby"));
+}
+
+async function showHistory() {
+  const { tables, records, ranking, note, causes, reading } = await api("history");
+  const section = (id, title, ...content) => el("section", { id }, el("h2", {}, title), ...content);
+  const small = (...parts) => el("span", { className: "small" }, parts.filter(Boolean).join(" · "));
+  const brief = (score) => unbroken(score).slice(0, -1); // Without its full stop.
+  const row = (key, title, who, details, ...buttons) =>
+    el("li", { id: `game-${key}` }, el("div", {}, el("b", {}, title), el("span", {}, who), details), ...buttons);
+
+  const inProgress = tables.map(({ id, title, who, score, progress, time }) =>
     row(
+      id,
       title,
-      players,
-      button("Go on", () => (location.hash = `table/${id}`)),
-      button("Close", () => {
-        if (confirm("Close this game for good?")) api(`tables/${id}`, null, "DELETE").then(showHistory, complain);
-      }),
+      who,
+      small(progress, brief(score), when(time)),
+      button("Go on", () => (location.hash = `table/${id}`), { className: "big" }),
+      button("Delete", () => remove(id)),
     ),
   );
-  const saved = records.map(({ number, title, date, players, winners }) =>
+  const saved = records.map(({ number, title, who, score, winners, time, date }) =>
     row(
+      number,
       `${title}: ${winners} won`,
-      `${date} · ${players}`,
-      button("Watch", () => openTable({ record: number }).catch(complain)),
+      who,
+      small(brief(score), when(time, date)),
+      button("Watch", () => openTable({ record: number })),
     ),
   );
   const cells = (tag, values) => el("tr", {}, ...values.map((value) => el(tag, {}, value)));
   const rankings = ranking.map(({ title, columns, rows }) =>
     section("ranking", title, el("table", {}, cells("th", columns), ...rows.map((values) => cells("td", values)))),
   );
-  $("history").replaceChildren(
-    ...(tables.length ? [section("in-progress", "Games in progress", el("ul", {}, ...inProgress))] : []),
+  const faults = note && el("details", {}, el("summary", {}, note), ...causes.map((cause) => el("p", {}, small(cause))));
+  const wait = reading && el("p", {}, "Reading the finished games…");
+  fill("unfinished", tables.length > 0 && section("in-progress", "Games in progress", el("ul", {}, ...inProgress)));
+  fill(
+    "history",
     ...rankings,
-    ...(records.length || note ? [section("saved", "Finished games", note, el("ul", {}, ...saved))] : []),
+    (records.length > 0 || note || wait) && section("saved", "Finished games", wait, faults, el("ul", {}, ...saved)),
   );
+  if (reading) sleep(1000).then(() => $("table").hidden && showHistory().catch(complain));
 }

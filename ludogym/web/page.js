@@ -2,13 +2,16 @@
 
 export const $ = (id) => document.getElementById(id);
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const percent = (part) => `${Math.round(100 * part)}%`;
+export const unbroken = (score) => score.replaceAll(/ (?=-?\d)/g, "\u00a0"); // A name stays on its number's line.
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export async function api(path, body, method = body ? "POST" : "GET") {
   const request = body ? { headers: { "content-type": "application/json" }, body: JSON.stringify(body) } : {};
   const response = await fetch(`/api/${path}`, { method, ...request }).catch(() => {
-    throw new Error("the table does not answer. Is “ludogym play” still running?");
+    throw Object.assign(new Error("Ludogym does not answer"), { stopped: true });
   });
-  const answer = await response.json().catch(() => ({ error: "the table ran into a problem" }));
+  const answer = await response.json().catch(() => ({ error: "something went wrong. Please try again" }));
   if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
   return answer;
 }
@@ -30,8 +33,46 @@ export function picture(svg) {
 export const art = (svg) => el("span", { className: "art", ariaHidden: "true" }, picture(svg));
 
 export function complain(error) {
-  $("problem").textContent = error ? sentence(error.message) : "";
+  if (error?.stopped) return void dispatchEvent(new Event("unanswered"));
+  $("problem").textContent = error ? sentence(error.message).replace(/(?<![.?!])$/, ".") : "";
   $("problem").hidden = !error;
+}
+
+// Controls that have just appeared take no tap for a moment: one that comes so soon was meant for what stood there
+// before. Each such tap starts the moment again, so that drumming on the screen never lands either.
+const SETTLE = 500; // Milliseconds: the usual limit of a double click.
+const settling = new Map();
+let early = false;
+
+export function settle(area = document.body) {
+  clearTimeout(settling.get(area));
+  area.classList.add("settling");
+  settling.set(
+    area,
+    setTimeout(() => area.classList.remove("settling"), SETTLE),
+  );
+}
+
+function noteTap({ target }) {
+  const area = target.closest(".settling");
+  early = Boolean(area);
+  if (area) settle(area);
+}
+
+function dropEarlyTap(event) {
+  if (!early || !event.detail) return; // A click with no detail comes from the keyboard.
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("pointerdown", noteTap, true);
+addEventListener("click", dropEarlyTap, true);
+
+export function showRules() {
+  $("rules").showModal();
+  $("rules").scrollTop = 0;
+  document.activeElement.blur(); // Or a second Enter would close them again.
+  settle();
 }
 
 export function setRules(game) {

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import json
+import secrets
 import socket
-import sys
-import threading
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
 from typing import Any
@@ -18,14 +17,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from ludogym.envs.errors import LudogymError, PolicyError, printable
+from ludogym.envs.errors import LudogymError, PolicyError
+from ludogym.web._problems import COMPILING, SEE_TERMINAL, report
 from ludogym.web.guard import Guard
 from ludogym.web.room import FullError, NoTableError, Room
-from ludogym.web.table import StaleError
+from ludogym.web.table import StaleError, Table
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST = 4096  # Bytes.
-_FILES = ("index.html", "style.css", "main.js", "page.js", "lobby.js", "table.js")
+_FILES = ("index.html", "style.css", "main.js", "page.js", "lobby.js", "table.js", "board.js", "review.js")
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 
@@ -37,53 +37,61 @@ _STATUS = {NoTableError: 404, StaleError: 409, TooLargeError: 413, FullError: 42
 
 
 def make_app(room: Room, port: int) -> Starlette:
-    lock = threading.Lock()  # One request at a time, so that a doubled move finds the first one made.
+    room.port, run = port, secrets.token_urlsafe(9)
 
     def api(method: str, path: str, work: Callable[[Request, dict[str, Any]], Any]) -> Route:
-        def locked(request: Request, body: dict[str, Any]) -> Any:
-            with lock:
-                return work(request, body)
-
         async def endpoint(request: Request) -> Response:
             try:
                 body = await _read_object(request) if method == "POST" else {}
-                return _json(await run_in_threadpool(locked, request, body))
+                return _json(await run_in_threadpool(work, request, body))
             except PolicyError as error:  # Its message holds the seed and the bot's hand.
-                print(*map(printable, f"ludogym: {error}".split("\n")), sep="\n", file=sys.stderr)
-                return _json({"error": "a bot failed, so nothing was played; the terminal says why"}, 500)
+                report(error)
+                return _json({"error": f"a bot got stuck, so nothing was played. {SEE_TERMINAL}"}, 500)
             except LudogymError as error:
                 return _json({"error": str(error)}, _STATUS.get(type(error), 400))
 
         return Route(f"/api/{path}", endpoint, methods=[method])
 
-    def narrow(request: Request) -> bool:
-        return "narrow" in request.query_params
+    def at_table(method: str, path: str, work: Callable[[Table, Request, dict[str, Any]], Any]) -> Route:
+        def locked(request: Request, body: dict[str, Any]) -> Any:
+            with room.using(request.path_params["id"]) as table:
+                return work(table, request, body) or table.view(_narrow(request))
 
-    def view(request: Request, body: dict[str, Any]) -> Any:
-        return room.table(request.path_params["id"]).view(narrow(request))
-
-    def event(request: Request, body: dict[str, Any]) -> Any:
-        index = request.path_params["index"]
-        number = int(index) if index.isdecimal() and len(index) < 10 else index
-        return room.table(request.path_params["id"]).event(number, narrow(request))
+        return api(method, f"tables/{{id}}{path}", locked)
 
     def command(name: str, *fields: str) -> Route:
-        def work(request: Request, body: dict[str, Any]) -> Any:
-            answer = getattr(room.table(request.path_params["id"]), name)(*map(body.get, ("token", *fields)))
-            return answer or view(request, body)
+        def work(table: Table, request: Request, body: dict[str, Any]) -> Any:
+            return getattr(table, name)(*map(body.get, ("token", *fields)))
 
-        return api("POST", f"tables/{{id}}/{name}", work)
+        return at_table("POST", f"/{name}", work)
+
+    def event(table: Table, request: Request, body: dict[str, Any]) -> Any:
+        return table.event(_index(request), _narrow(request))
+
+    def analysis(table: Table, request: Request, body: dict[str, Any]) -> Any:
+        return table.analysis(start=request.method == "POST").report()
+
+    def decision(table: Table, request: Request, body: dict[str, Any]) -> Any:
+        return table.analysis(start=False).position(_index(request), _narrow(request))
+
+    async def status(request: Request) -> Response:
+        """The page asks every few seconds. It learns that the server has stopped, is a new one, or is compiling."""
+        return _json({"run": run, "compiling": COMPILING.depth > 0})
 
     routes = [
         *(Route("/" + name.removesuffix("index.html"), _page(name)) for name in _FILES),
+        Route("/api/status", status),
         api("GET", "games", lambda request, body: room.games()),
         api("GET", "history", lambda request, body: room.history()),
         api("POST", "tables", lambda request, body: {"id": room.open(body)}),
-        api("GET", "tables/{id}", view),
+        api("POST", "tables/{id}/again", lambda request, body: {"id": room.again(request.path_params["id"])}),
         api("DELETE", "tables/{id}", lambda request, body: room.close(request.path_params["id"])),
-        api("GET", "tables/{id}/events/{index}", event),
+        at_table("GET", "", lambda table, request, body: None),
+        at_table("GET", "/events/{index}", event),
+        *(at_table(method, "/analysis", analysis) for method in ("GET", "POST")),
+        at_table("GET", "/analysis/{index}", decision),
         command("move", "action"),
-        *map(command, ("reveal", "advance", "review", "hint")),
+        *map(command, ("reveal", "hide", "advance", "review", "hint")),
     ]
     return Starlette(routes=routes, middleware=[Middleware(Guard, port=port)])
 
@@ -91,15 +99,27 @@ def make_app(room: Room, port: int) -> Starlette:
 def listen(port: int) -> socket.socket:
     """A socket on the loopback address. Port 0 takes any free one."""
     try:
-        return socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise LudogymError(f"cannot listen on port {port}: {error.strerror}. Leave --port out for a free one") from None
+    # Each connection inherits this. Without it, an answer's body waits 40 ms for its head to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def make_server(room: Room, listener: socket.socket) -> uvicorn.Server:
     """Start it with `run([listener])`."""
     app = make_app(room, listener.getsockname()[1])
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", lifespan="off", proxy_headers=False))
+
+
+def _narrow(request: Request) -> bool:
+    return "narrow" in request.query_params
+
+
+def _index(request: Request) -> int | str:
+    index: str = request.path_params["index"]
+    return int(index) if index.isdecimal() and len(index) < 10 else index
 
 
 def _json(content: Any, status: int = 200) -> Response:

@@ -6,12 +6,15 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ludogym._sitting import Sitting
+from ludogym._sitting import Sitting, score_in_words
 from ludogym.arena.records import GameRecord
-from ludogym.envs.errors import LudogymError, whole_number
+from ludogym.envs.errors import LudogymError, PolicyError, whole_number
 from ludogym.envs.pictures import draw
 from ludogym.envs.pictures.scene import ONLOOKER, Look
 from ludogym.envs.pictures.svg import to_svg
+from ludogym.web._analysis import Analysis
+from ludogym.web._names import seat_title
+from ludogym.web._problems import report
 
 
 class StaleError(LudogymError):
@@ -26,7 +29,10 @@ class Table:
         people = sitting.people
         self.viewer: int | None = None if not people else people[0] if len(people) == 1 else ONLOOKER
         self.token = ""  # Random, not a count: a count of decisions would betray a window.
-        self.note = ""
+        self.note = ""  # Why the finished game is not among the records.
+        self.warning = ""  # Why the game in progress would not survive a restart.
+        self._holder: int | None = None  # The person who has the shared screen, if that is known.
+        self._analysis: Analysis | None = None
         self._stories: dict[int | None, list[tuple[str, float, bool]]] = {}
         self._changed()
 
@@ -47,8 +53,16 @@ class Table:
     def reveal(self, token: Any) -> None:
         """The next person has the screen."""
         self._expect("handover", token)
-        self.viewer = self.sitting.game.current_player
+        self.viewer = self._holder = self.sitting.game.current_player
         self._changed()
+
+    def hide(self, token: Any) -> None:
+        """Cover the hand on a shared screen. Any page may, but only one with the token is known to have the screen."""
+        if token != self.token:
+            self._holder = None
+        if len(self.sitting.people) > 1 and self.stage == "turn":
+            self.viewer = ONLOOKER
+            self._changed()
 
     def advance(self, token: Any) -> None:
         self._expect("film", token)
@@ -65,7 +79,23 @@ class Table:
         self._expect("turn", token)
         hint, game = self.sitting.hint(), self.sitting.game
         moves = [{"action": action, "text": game.describe(action), "chance": odds} for action, odds in hint.moves]
-        return {"moves": moves, "win": hint.win_chance}
+        return {"moves": moves, "win": hint.win_chance, "measure": hint.measure, "bot": self.sitting.adviser.name}
+
+    def analysis(self, start: bool) -> Analysis:
+        """The review of the finished game. It is made once, unless it failed."""
+        if not self.sitting.game.is_over:
+            raise StaleError("a game can be reviewed once it is over")
+        if start and (self._analysis is None or self._analysis.error):
+            self._analysis = Analysis(self.sitting, self.labels)
+        if self._analysis is None:
+            raise StaleError("no review has been asked for")
+        return self._analysis
+
+    def close(self) -> None:
+        """Stop all work for this table."""
+        if self._analysis:
+            self._analysis.stop()
+        self._dismiss_bots()
 
     def view(self, narrow: bool) -> dict[str, Any]:
         sitting, stage = self.sitting, self.stage
@@ -74,7 +104,9 @@ class Table:
         choices = game.legal_actions() if stage == "turn" else []
         # How far a game has moved on since its last event depends on who is asked next, and only they may know that.
         position = game if choices or game.is_over or not sitting.events else sitting.events[-1]
-        scene = draw(position, Look(self.viewer, narrow, frozenset(choices), self.labels))
+        asked = game.current_player if stage in ("turn", "handover") else None
+        awaited = asked if stage == "handover" else None
+        scene = draw(position, Look(self.viewer, narrow, frozenset(choices), self.labels, awaited))
         clickable = scene.actions()
         return {
             "game": sitting.setup.game,
@@ -82,28 +114,35 @@ class Table:
             "token": self.token,
             "svg": to_svg(scene, game.describe),
             "story": list(story),
-            "who": self._name(game.state.player) if stage in ("turn", "handover") else "",
+            "who": "" if asked is None else seat_title(sitting.setup, asked, self.labels[asked]),
+            "has_screen": awaited is not None and awaited == self._holder,
             "prompt": sitting.guide.prompt(sitting.setup, game.state) if choices else "",
             "buttons": [{"action": one, "text": game.describe(one)} for one in choices if one not in clickable],
             "shared": len(sitting.people) > 1,
             "outcome": game.outcome(),
             "cheer": game.is_over and any(game.shares()[sitting.setup.seat_sides[seat]] for seat in sitting.people),
             "note": self.note,
+            "warning": self.warning,
+            "progress": sitting.guide.progress(position.state),
+            "score": score_in_words(game) if game.is_over else "",
+            "reason": sitting.guide.ending(sitting.setup, game.state) if game.is_over else "",
         }
 
     def event(self, index: Any, narrow: bool) -> dict[str, Any]:
         events = self.sitting.events
         position = events[whole_number("the event", index, 0, len(events) - 1)]
-        return {"svg": to_svg(draw(position, Look(self.viewer, narrow, labels=self.labels)))}
+        scene = draw(position, Look(self.viewer, narrow, labels=self.labels))
+        return {"svg": to_svg(scene), "progress": self.sitting.guide.progress(position.state)}
 
-    def _name(self, seat: int) -> str:
-        setup = self.sitting.setup
-        side, label = setup.sides[setup.seat_sides[seat]], self.labels[seat]
-        return side if label in ("", "you", "person") else f"{side} ({label})"
+    def _dismiss_bots(self) -> None:
+        try:
+            self.sitting.close()
+        except PolicyError as error:  # The game is over all the same.
+            report(error)
 
     def _expect(self, stage: str, token: Any) -> None:
         if self.stage != stage or token != self.token:
-            raise StaleError("the table has moved on, so that was not played")
+            raise StaleError("the game has moved on, perhaps in another window. This is how it stands now")
 
     def _changed(self) -> None:
         self.token = secrets.token_urlsafe(9)
@@ -113,3 +152,4 @@ class Table:
                 save(self.sitting.record())
             except (LudogymError, OSError) as error:
                 self.note = f"This game could not be saved: {error}"
+            self._dismiss_bots()

@@ -3,6 +3,8 @@ import threading
 import httpx
 import pytest
 
+import ludogym
+from ludogym.arena.records import GameRecord
 from ludogym.web.offers import Offer
 from ludogym.web.room import Room
 from ludogym.web.server import listen, make_server
@@ -10,8 +12,8 @@ from ludogym.web.server import listen, make_server
 
 @pytest.fixture
 def make_room(tmp_path):
-    def make(*games, seed=1, bots=("random",), **options):
-        offers = [Offer(game, options, [], bots) for game in games or ("facestamp", "beffababbo")]
+    def make(*games, seed=1, bots=("random",), hint=None, **options):
+        offers = [Offer(game, options, [], bots, hint=hint) for game in games or ("facestamp", "beffababbo")]
         return Room(offers, tmp_path / "games.jsonl", seed)
 
     return make
@@ -22,18 +24,36 @@ def serve():
     """Serves a room on a free loopback port until the test ends, and returns its address."""
     running = []
 
-    def start(room):
-        listener = listen(0)
+    def start(room, port=0):
+        listener = listen(port)
         server, address = make_server(room, listener), f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         running.append((server, thread))
         return address
 
+    def stop():
+        for server, thread in running:
+            server.should_exit = True
+            thread.join()
+
+    start.stop = stop
     yield start
-    for server, thread in running:
-        server.should_exit = True
-        thread.join()
+    stop()
+
+
+@pytest.fixture
+def finished_game():
+    """Makes the record of a game in which every seat took its first legal move."""
+
+    def make(name, bots=("Ada (person)", "random"), seed=0, **options):
+        game, actions = ludogym.new_game(name, seed, num_players=len(bots), **options), []
+        while not game.is_over:
+            actions.append(game.legal_actions()[0])
+            game.step(actions[-1])
+        return GameRecord.from_game(game, actions, bots)
+
+    return make
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from ludogym.arena.records import read_records
 from ludogym.envs import facestamp
 from ludogym.envs.beffababbo.state import GIFT, POLICE
-from ludogym.policies.loading import load_policies
+from ludogym.policies.loading import BOT_NAMES, load_policies
 from ludogym.web import room as room_module
 from ludogym.web.server import MAX_REQUEST, listen
 
@@ -209,13 +209,14 @@ def test_a_hint_is_what_the_learned_bot_thinks(make_room, connect, game):
     assert seat.look() == seat.view
 
 
-def test_a_deck_that_the_learned_bot_does_not_fit_still_plays(make_room, connect):
+def test_any_deck_has_every_bot_and_a_hint_and_an_easy_opponent_is_preselected(make_room, connect):
     client = connect(make_room("beffababbo", bots=[], deck={"gift": 13, "bomb 9": 9}))
     (page,) = client.get("/api/games").json()
-    assert [place["who"] for place in page["places"]] == ["person", "expert", "expert", "expert"]
-    assert "learned" not in dict(page["takers"])
+    assert [place["who"] for place in page["places"]] == ["person", "greedy", "greedy", "greedy"]
+    levels = [title.partition(" (")[0] for key, title in page["takers"] if key in BOT_NAMES]
+    assert len(set(levels)) == len(BOT_NAMES)
     seat = Seat(client, request("beffababbo", "person", options={"gifts": 13}))
-    assert "learned" in seat.post("hint").json()["error"]
+    assert seat.post("hint").json()["moves"][0]["action"] in seat.moves()
 
 
 def test_a_game_with_no_picture_is_played_with_buttons(make_room, connect, monkeypatch):
