@@ -14,7 +14,7 @@ from ludogym.envs.adapters._each_game import EachGame
 from ludogym.envs.adapters.vector import CardGameVectorEnv
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import spread_seeds
-from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
+from ludogym.envs.errors import LudogymError
 
 Info = dict[str, Any]
 
@@ -43,6 +43,7 @@ class SB3VecEnv(VecEnv):
         self.metadata = EachGame(envs, [0]).get("metadata")[0]
         self.players = np.zeros(self.num_envs, np.int64)
         self._lengths = np.zeros(self.num_envs, np.int64)
+        self._masks: Array | None = None  # Those of the last step, which cost less than asking the batch.
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset. Unlike with SB3's `seed + i`, neighbouring seeds share no deals.
@@ -53,8 +54,7 @@ class SB3VecEnv(VecEnv):
         Returns:
             Each game's seed.
         """
-        seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, MAX_SEED**2)
-        self._seeds = spread_seeds(seed, self.num_envs).tolist()
+        self._seeds = spread_seeds(secrets.randbits(64) if seed is None else seed, self.num_envs).tolist()
         return self._seeds
 
     def reset(self) -> Any:
@@ -66,7 +66,7 @@ class SB3VecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._lengths[:] = 0
-        self.players = info["player"]
+        self.players, self._masks = info["player"], info["action_mask"]
         if self._step_infos:
             self.reset_infos = _split(info, self.native.batch.all_rows)
         return self._kept(observations)
@@ -82,7 +82,8 @@ class SB3VecEnv(VecEnv):
             The observations, the rewards, which games ended, and an info for each game.
         """
         observations, rewards, terminated, truncated, info = self.native.step(self._actions)
-        self.players, done, infos = info["player"], terminated | truncated, self._live_infos(info)
+        self.players, self._masks = info["player"], info["action_mask"]
+        done, infos = terminated | truncated, self._live_infos(info)
         self._lengths += 1
         if len(rows := np.flatnonzero(done)):
             if self._step_infos:
@@ -98,14 +99,14 @@ class SB3VecEnv(VecEnv):
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, a row a game."""
-        return self.native.action_masks()
+        return self.native.action_masks() if self._masks is None else self._masks.astype(np.bool_)
 
     def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> Any:
         """Call a method of the single environment, such as `action_masks`, and return a list with a result a game."""
         results = self._games(indices).call(method_name, *arguments, **keywords)
         if method_name == "reset":
             self._lengths[list(self._get_indices(indices))] = 0
-            self.players = self.native.batch.players()
+            self.players, self._masks = self.native.batch.players(), None
         return results
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -125,5 +126,6 @@ class EachGame:
         """The rows that have each value, so that a bot named for many games is loaded once."""
         groups: dict[Any, tuple[list[int], Any]] = {}
         for row, value in zip(self._rows, values, strict=True):
-            groups.setdefault(value if isinstance(value, str) else id(value), ([], value))[0].append(row)
+            key = (type(value), value) if isinstance(value, str | Number) else id(value)
+            groups.setdefault(key, ([], value))[0].append(row)
         return list(groups.values())

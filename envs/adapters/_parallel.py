@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
-from ludogym.envs.adapters.aec import CardGameAECEnv, _forwarded
-from ludogym.envs.authoring.record import Array
+from ludogym.envs.adapters._forwarding import Forwarding, forwarded
+from ludogym.envs.adapters.aec import CardGameAECEnv
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, shown, whole_number
 
 ByAgent = dict[str, Any]
 
 
-class CardGameParallelEnv(ParallelEnv):
+class CardGameParallelEnv(Forwarding, ParallelEnv):
     """A step is one decision, and every agent observes it. `pettingzoo.make("parallel", id)` makes one.
 
     Only the action of the agent in `info["active_agent"]` counts. The others' masks allow only pass.
@@ -29,10 +28,8 @@ class CardGameParallelEnv(ParallelEnv):
     """
 
     metadata = {key: CardGameAECEnv.metadata[key] for key in ("render_modes", "render_fps")}  # noqa: RUF012
-    game = _forwarded("game", "A copy of the game in play.")
-    opponents = _forwarded("opponents", "The bots in the seats that are no agents, from the next reset on.")
-    on_illegal = _forwarded("on_illegal", "What a masked action does. It may be set at any time.")
-    render_mode = _forwarded("render_mode", "What `render` makes. It may be set at any time.")
+    opponents = forwarded("opponents", "The bots in the seats that are no agents, from the next reset on.")
+    seat = forwarded("seat", "The seat that `opponents` is counted from, from the next reset on.")
 
     def __init__(self, turns: CardGameAECEnv, *, max_cycles: int | None = None) -> None:
         self._env, self.setup, self.layout = turns, turns.setup, turns.layout
@@ -42,14 +39,6 @@ class CardGameParallelEnv(ParallelEnv):
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.agents: list[str] = []
         self._steps: int | None = None
-
-    def observation_space(self, agent: str) -> spaces.Space[Any]:
-        """That agent's observation space."""
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> spaces.Space[Any]:
-        """That agent's action space."""
-        return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         """Start a game.
@@ -90,18 +79,6 @@ class CardGameParallelEnv(ParallelEnv):
         if truncated or turns.terminations[actor]:
             self.agents = []
         return observations, dict(turns.rewards), dict(turns.terminations), truncations, infos
-
-    def state(self) -> Array:
-        """The acting seat's observation followed by the hidden cards, for critics."""
-        return self._env.state()
-
-    def render(self) -> Any:
-        """The active agent's view: text, an RGB array, or None where a window shows it."""
-        return self._env.render()
-
-    def close(self) -> None:
-        """Close the window, and tell bots with memory of a game that is left unfinished."""
-        self._env.close()
 
     def _report(self, actor: str | None) -> tuple[ByAgent, ByAgent]:
         turns = self._env

@@ -5,26 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 from pettingzoo.utils.env_logger import EnvLogger
 
+from ludogym.envs.adapters._forwarding import Forwarding
 from ludogym.envs.adapters._settings import Loader, make_observation_space
 from ludogym.envs.adapters.rendering import RENDER_FPS, RENDER_MODES
 from ludogym.envs.adapters.single import CardGameEnv
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError
-from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
 
 
-def _forwarded(name: str, doc: str) -> Any:
-    """An attribute that is read from, and written to, the environment inside."""
-    return property(lambda self: getattr(self._env, name), lambda self, value: setattr(self._env, name, value), doc=doc)
-
-
-class CardGameAECEnv(AECEnv):
+class CardGameAECEnv(Forwarding, AECEnv):
     """The agents are `player_0` and so on, by seat. `pettingzoo.make("aec", id)` makes one.
 
     Args:
@@ -45,8 +39,6 @@ class CardGameAECEnv(AECEnv):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS, "is_parallelizable": False}  # noqa: RUF012
-    on_illegal = _forwarded("on_illegal", "What a masked action does. It may be set at any time.")
-    render_mode = _forwarded("render_mode", "What `render` makes. It may be set at any time.")
 
     def __init__(
         self,
@@ -86,11 +78,6 @@ class CardGameAECEnv(AECEnv):
         self._calls = 0  # Resets and steps so far.
 
     @property
-    def game(self) -> Game:
-        """A copy of the game in play."""
-        return self._env.game
-
-    @property
     def opponents(self) -> Any:
         """The bots in the seats that are no agents. Setting it takes effect at the next reset."""
         return self._env.opponents
@@ -98,15 +85,16 @@ class CardGameAECEnv(AECEnv):
     @opponents.setter
     def opponents(self, opponents: Any) -> None:
         self._env.opponents = opponents
-        self._env.seat = self._env.seat or 0
+        self.seat = self._env.seat
 
-    def observation_space(self, agent: str) -> spaces.Space[Any]:
-        """That agent's observation space."""
-        return self.observation_spaces[agent]
+    @property
+    def seat(self) -> int:
+        """The seat that `opponents` is counted from. Setting it takes effect at the next reset."""
+        return self._env.seat or 0
 
-    def action_space(self, agent: str) -> spaces.Space[Any]:
-        """That agent's action space."""
-        return self.action_spaces[agent]
+    @seat.setter
+    def seat(self, seat: int | None) -> None:
+        self._env.seat = 0 if seat is None else seat
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a game.
@@ -170,18 +158,6 @@ class CardGameAECEnv(AECEnv):
         else:
             raise LudogymError(f"unknown agent {agent!r}; the agents are {', '.join(self.possible_agents)}")
         return observation if self._mask_in_info else {"observation": observation, "action_mask": mask}
-
-    def state(self) -> Array:
-        """The acting seat's observation followed by the hidden cards, for critics."""
-        return self._env.state()
-
-    def render(self) -> Any:
-        """The selected agent's view: text, an RGB array, or None where a window shows it."""
-        return self._env.render()
-
-    def close(self) -> None:
-        """Close the window, and tell bots with memory of a game that is left unfinished."""
-        self._env.close()
 
     def _callers_agents(self) -> list[str]:
         seating = self._env._seating

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import gymnasium
@@ -229,7 +230,7 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         batch = self.batch
         seeds, given = read_seeds(seed, self.num_envs)
         games, loaded = read_games(options, batch, picked)
-        if np.isscalar(seed):
+        if isinstance(seed, Integral):
             VectorEnv.reset(self, seed=int(seed))
         self._seeded |= picked & given
         unasked = picked & ~given & (self._own_generator | ~self._seeded)

@@ -102,6 +102,23 @@ class Spy:
         return masks.argmax(1)
 
 
+class Diarist:
+    """Keeps each id's events until its end, and checks the order of the calls."""
+
+    def __init__(self):
+        self.open, self.closed = {}, {}
+
+    def act(self, observations, masks, seeds, context):
+        for key, first, events in zip(context.ids.tolist(), context.first, context.events, strict=True):
+            assert first == (key not in self.open) and key not in self.closed
+            self.open.setdefault(key, []).extend(events[events[:, 0] != 0].tolist())
+        return masks.argmax(1)
+
+    def end(self, ids, rewards):
+        for key, reward in zip(ids.tolist(), rewards.tolist(), strict=True):
+            self.closed[key] = self.open.pop(key), reward
+
+
 def start_python(*arguments, cwd=None, **variables):
     """A fresh interpreter. A variable of None is removed."""
     env = {name: str(value) for name, value in (os.environ | variables).items() if value is not None}

@@ -5,7 +5,19 @@ import copy
 import gymnasium as gym
 import numpy as np
 import pytest
-from api.support import every_game, make, make_aec, make_parallel, make_vec, new_game, pick, play, play_on, same
+from api.support import (
+    Diarist,
+    every_game,
+    make,
+    make_aec,
+    make_parallel,
+    make_vec,
+    new_game,
+    pick,
+    play,
+    play_on,
+    same,
+)
 
 from ludogym import PolicyError
 
@@ -14,23 +26,6 @@ COUNT = 30
 
 def latest(history):
     return np.concatenate([np.zeros((COUNT, 5), history.dtype), history])[-COUNT:]
-
-
-class Diarist:
-    """Keeps each id's events until its end, and checks the order of the calls."""
-
-    def __init__(self):
-        self.open, self.closed = {}, {}
-
-    def act(self, observations, masks, seeds, context):
-        for key, first, events in zip(context.ids.tolist(), context.first, context.events, strict=True):
-            assert first == (key not in self.open) and key not in self.closed
-            self.open.setdefault(key, []).extend(events[events[:, 0] != 0].tolist())
-        return masks.argmax(1)
-
-    def end(self, ids, rewards):
-        for key, reward in zip(ids.tolist(), rewards.tolist(), strict=True):
-            self.closed[key] = self.open.pop(key), reward
 
 
 @every_game

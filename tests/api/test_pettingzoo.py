@@ -199,10 +199,10 @@ def test_the_parallel_env_truncates_and_names_misuse():
 @every_game
 def test_seats_with_bots_are_no_agents(game):
     env, rng = make_aec(game, 3), np.random.default_rng(0)
-    env.opponents = Spy()
+    env.opponents, env.seat = Spy(), 1
     env.reset(seed=0)
-    assert env.agents == env.possible_agents == ["player_0"]
-    *steps, end = play(make(game, 3, Spy(), seat=0), 0)
+    assert env.agents == env.possible_agents == ["player_1"]
+    *steps, end = play(make(game, 3, Spy(), seat=1), 0)
     for step in steps:
         seen = env.last()[0]
         assert same(seen["observation"], step[0])

@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from api.support import Spy, same
+from api.support import Diarist, Spy, same
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
@@ -139,6 +139,15 @@ def test_set_attr_seats_new_opponents_at_each_games_next_deal():
         ended = envs.step(envs.action_masks().argmax(1))[2]
     play(envs, 5)
     assert bot.calls and envs.get_attr("opponents") == [bot] * 8
+
+
+def test_a_model_becomes_its_own_opponent_beside_a_bot_with_memory():
+    envs, diarist = make(num_players=3, max_turns=10), Diarist()
+    model = MaskablePPO("MlpPolicy", envs, n_steps=16, batch_size=128, n_epochs=1, seed=0)
+    envs.set_attr("opponents", {"past": model, "diarist": diarist})
+    model.learn(128)
+    envs.close()
+    assert len(diarist.closed) >= len(model.ep_info_buffer) >= 8 and not diarist.open
 
 
 def test_a_game_option_in_set_options_warns():
