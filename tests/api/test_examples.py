@@ -17,5 +17,8 @@ def test_a_bot_of_ones_own_beats_random():
     assert reward_printed_by("own_bot.py") > 0.2
 
 
-def test_masks_reach_maskable_ppo_from_worker_processes():
-    assert -1 <= reward_printed_by("maskable_ppo.py", "--steps", 1024, "--games", 10) <= 1
+def test_maskable_ppo_gets_masks_from_worker_processes_and_is_saved_and_seated(tmp_path):
+    arguments = ("--steps", 1024, "--games", 10, "--workers", 1, "--out", tmp_path / "model.zip")
+    printed = run_python(EXAMPLES / "maskable_ppo.py", *arguments, OMP_NUM_THREADS=1)
+    assert "greedy" in printed and -1 <= float(printed.split()[-1]) <= 1
+    assert (tmp_path / "model.zip").exists()
