@@ -1,66 +1,66 @@
-"""Tianshou through PettingZoo: a masked DQN in seat 0 against a random seat 1. Needs `pip install tianshou`.
+"""Tianshou's DQN, with masks, against a random opponent. Needs `pip install tianshou`.
 
-python examples/tianshou_dqn.py --games 2000
+python examples/tianshou_dqn.py --games 1500
 """
 
 import argparse
-import logging
 
-import pettingzoo
+import gymnasium as gym
+import numpy as np
 import torch
-from tianshou.algorithm import DQN, MultiAgentOffPolicyAlgorithm
+from tianshou.algorithm import DQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm
 from tianshou.data import Collector, VectorReplayBuffer
-from tianshou.env import DummyVectorEnv, PettingZooEnv
+from tianshou.env import DummyVectorEnv
 from tianshou.utils.net.common import Net
 from tianshou.utils.torch_utils import policy_within_training_step
 
-import ludogym  # noqa: F401  # Registers the ids.
+import ludogym
 
-TABLES = 10
-MAX_TURNS = 100
+TABLES, ROLLOUT, UPDATES = 64, 16, 8
 
 
-def make_env() -> PettingZooEnv:
-    return PettingZooEnv(pettingzoo.make("aec", "ludogym/FaceStamp-v0", max_turns=MAX_TURNS, on_illegal="raise"))
+def make_env() -> gym.Env:
+    """Tianshou finds the mask under the keys `obs` and `mask`."""
+    env = gym.make("ludogym/FaceStamp-v0", opponents="random", mask_in="observation", on_illegal="raise")
+    space = gym.spaces.Dict(obs=env.observation_space["observation"], mask=env.observation_space["action_mask"])
+    return gym.wrappers.TransformObservation(
+        env, lambda seen: {"obs": seen["observation"], "mask": seen["action_mask"]}, space
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=2000)
+    parser.add_argument("--games", type=int, default=1500)
     games = parser.parse_args().games
     torch.manual_seed(0)
-    logging.getLogger("tianshou").setLevel(logging.ERROR)  # It warns of each table of rewards by seat.
+    np.random.seed(0)
 
     env = make_env()
-    inputs, actions = env.observation_space["observation"].shape, env.action_space
-    network = Net(state_shape=inputs, action_shape=int(actions.n), hidden_sizes=[128, 128])
-    # Tianshou bootstraps from the next observation, whichever seat's it is. A horizon that covers the whole game
-    # (a turn is at most two decisions) makes each target the seat's own final reward instead.
-    learner = DQN(
-        policy=DiscreteQLearningPolicy(model=network, action_space=actions, eps_training=0.1),
+    inputs, actions = env.observation_space["obs"].shape, env.action_space
+    # One move changes the outcome very little, so a dueling head lets all moves share what is learned of a position.
+    network = Net(state_shape=inputs, action_shape=int(actions.n), hidden_sizes=[128], dueling_param=({}, {}))
+    algorithm = DQN(
+        policy=DiscreteQLearningPolicy(model=network, action_space=actions, eps_training=0.3),
         optim=AdamOptimizerFactory(lr=1e-3),
-        gamma=1.0,
-        n_step_return_horizon=2 * MAX_TURNS,
+        gamma=0.95,
+        n_step_return_horizon=3,
+        target_update_freq=25,
     )
-    seats = [learner, MARLRandomDiscreteMaskedOffPolicyAlgorithm(actions)]
-    algorithm = MultiAgentOffPolicyAlgorithm(algorithms=seats, env=env)
 
-    buffer = VectorReplayBuffer(50_000, TABLES)
+    buffer = VectorReplayBuffer(200_000, TABLES)
     collector = Collector(algorithm, DummyVectorEnv([make_env] * TABLES), buffer, exploration_noise=True)
-    for _ in range(games // TABLES):
+    collector.env.seed(0)
+    collector.reset()
+    while collector.collect_episode < games:
         with policy_within_training_step(algorithm.policy):
-            collector.reset_env()
-            collector.collect(n_episode=TABLES)
-            for _ in range(4):
+            collector.collect(n_step=TABLES * ROLLOUT)
+            for _ in range(UPDATES):
                 algorithm.update(buffer, sample_size=512)
 
-    results = Collector(algorithm, DummyVectorEnv([make_env] * TABLES)).collect(
-        n_episode=200, reset_before_collect=True
-    )
-    print(f"Mean reward against random: {results.returns[:, 0].mean():+.2f}")
+    bot = ludogym.from_torch(network, deterministic=True)
+    print(ludogym.match("facestamp", [bot, "random"], games=4000, seed=1))
 
 
 if __name__ == "__main__":
