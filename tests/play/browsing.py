@@ -14,7 +14,7 @@ const CONTROLS = "a, button, select, summary, input:not([type=radio]), .game, #p
 window.nameOf = (control) => {
   if (control.dataset.action) return control.matches("button") ? "move button" : "move in the picture";
   if (control.closest("#costliest")) return "costly move";
-  return control.id || control.name?.replace(/-\\d$/, "") || control.className.replace("big", "") || control.textContent;
+  return control.id || control.name?.replace(/-\\d$/, "") || (control.matches(".game") ? "game" : control.textContent);
 };
 window.controls = () =>
   [...(document.querySelector("dialog[open]") ?? document).querySelectorAll(CONTROLS)].filter(

@@ -1,4 +1,6 @@
+import sys
 import threading
+import types
 
 import httpx
 import pytest
@@ -17,6 +19,18 @@ def make_room(tmp_path):
         return Room(offers, tmp_path / "games.jsonl", seed)
 
     return make
+
+
+@pytest.fixture
+def own_bot(monkeypatch):
+    """Makes `act` the bot that the command line would call "own:bot"."""
+
+    def install(act, **more):
+        bot = types.SimpleNamespace(act=act, **more)
+        monkeypatch.setitem(sys.modules, "own", types.SimpleNamespace(bot=bot, make=lambda text: bot))
+        return ["own:bot"]
+
+    return install
 
 
 @pytest.fixture

@@ -61,13 +61,13 @@ def last_table(room):
 
 
 def play_behind_the_page(room, until):
-    """As another window would, with the last legal move each time: that declines where it can."""
+    """As another window would, with the first legal move each time."""
     with room.using(list(room.tables)[-1]) as table:
         while not until(table):
             if table.stage == "handover":
                 table.reveal(table.token)
             else:
-                table.move(table.token, table.sitting.game.legal_actions()[-1])
+                table.move(table.token, table.sitting.game.legal_actions()[0])
     return table
 
 
@@ -174,7 +174,7 @@ def test_every_control_does_its_work_under_the_mouse(visit, make_room):
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
 def test_a_shared_table_is_in_view_and_no_second_tap_shows_a_hand_or_plays(visit, make_room, size):
-    room = make_room("beffababbo", hint="greedy", first_player=0, max_rounds=1, seed=2)
+    room = make_room("beffababbo", hint="greedy", first_player=0, max_rounds=1, deck={"gift": 20, "police": 40})
     me, page = visit(room, size)
     me.seat("person", "person", "random", "nobody")
     page.fill("[name=name-0]", "Maximiliana Wren")

@@ -224,6 +224,14 @@ def test_a_gif_that_cannot_be_made_spares_the_old_file(tmp_path):
     assert path.read_text() == "old"
 
 
+def test_a_gif_does_not_replace_a_file_that_ludogym_reads(tmp_path):
+    path, game = tmp_path / "game.gif", ludogym.new_game("facestamp", seed=0)
+    path.write_text(game.to_json())
+    with pytest.raises(ludogym.LudogymError, match="saved game"):
+        write_gif([game], path)
+    assert path.read_text() == game.to_json()
+
+
 def test_a_game_with_no_picture_is_drawn_as_its_text():
     game = ludogym.new_game("facestamp", seed=0)
     game.setup.spec = dataclasses.replace(game.setup.spec, picture=None)

@@ -1,68 +1,24 @@
 import dataclasses
 import json
 import re
-import sys
-import types
+import socket
 
 import numpy as np
 import pytest
+from play.seats import Seat, request
 
 from ludogym.arena.records import read_records
 from ludogym.envs import facestamp
+from ludogym.envs.beffababbo.cards import CHARACTERS
+from ludogym.envs.beffababbo.picture import NIGHT
+from ludogym.envs.beffababbo.picture_art import PAINTS
 from ludogym.envs.beffababbo.state import GIFT, POLICE
+from ludogym.envs.pictures.scene import mix
 from ludogym.policies.loading import BOT_NAMES, load_policies
 from ludogym.web import room as room_module
 from ludogym.web.server import MAX_REQUEST, listen
 
 SEED = 987654321987
-
-
-def request(game, *takers, **more):
-    return {"game": game, "places": [{"who": who} for who in (*takers, *["nobody"] * (4 - len(takers)))], **more}
-
-
-class Seat:
-    """Plays through the API as the page does, and keeps all that it was sent."""
-
-    def __init__(self, client, body):
-        answer = client.post("/api/tables", json=body)
-        assert answer.status_code == 200, answer.text
-        self.client, self.id = client, answer.json()["id"]
-        self.path = f"/api/tables/{self.id}"
-        self.view = self.look()
-
-    def look(self):
-        return self.client.get(self.path).json()
-
-    def post(self, command, **fields):
-        return self.client.post(f"{self.path}/{command}", json={"token": self.view["token"], **fields})
-
-    def send(self, command, **fields):
-        answer = self.post(command, **fields)
-        assert answer.status_code == 200, answer.text
-        self.view = answer.json()
-
-    def moves(self):
-        drawn = [int(action) for action in re.findall(r'data-action="(\d+)"', self.view["svg"])]
-        return drawn + [button["action"] for button in self.view["buttons"]]
-
-    def finish(self):
-        while not self.view["outcome"]:
-            if self.view["stage"] == "turn":
-                self.send("move", action=self.moves()[0])
-            else:
-                self.send("reveal" if self.view["stage"] == "handover" else "advance")
-
-
-@pytest.fixture
-def own_bot(monkeypatch):
-    """Makes `act` the bot that the command line would call "own:bot"."""
-
-    def install(act):
-        monkeypatch.setitem(sys.modules, "own", types.SimpleNamespace(bot=types.SimpleNamespace(act=act)))
-        return ["own:bot"]
-
-    return install
 
 
 def last_legal(observations, masks, seeds):
@@ -294,6 +250,35 @@ def test_the_server_listens_on_loopback_and_says_when_its_port_is_taken():
         assert address == "127.0.0.1"
         with pytest.raises(ValueError, match=f"cannot listen on port {port}"):
             listen(port)
+
+
+def test_answers_on_a_kept_connection_are_not_held_back():
+    with listen(0) as listener, socket.create_connection(listener.getsockname()), listener.accept()[0] as served:
+        assert served.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_the_screen_is_never_passed_to_the_person_who_has_it_and_the_awaited_side_is_lit(make_room, connect):
+    room = make_room("beffababbo", max_rounds=3)
+    seat = Seat(connect(room), request("beffababbo", "person", "person", "random"))
+    holder, kept = None, 0
+    while not seat.view["outcome"]:
+        if seat.view["stage"] == "turn":
+            seat.send("move", action=seat.moves()[0])
+            continue
+        assert seat.view["has_screen"] == (seat.view["who"] == holder)
+        lit = [f'fill="{mix(NIGHT, paint, 0.75)}"' in seat.view["svg"] for paint in PAINTS]
+        assert lit == [name == seat.view["who"] for name in CHARACTERS]
+        holder, kept = seat.view["who"], kept + seat.view["has_screen"]
+        seat.send("reveal")
+    assert kept
+
+
+def test_facestamp_lights_the_face_of_the_person_who_is_awaited(make_room, connect):
+    seat = Seat(connect(make_room("facestamp")), request("facestamp", "person", "person", first=0))
+    seat.send("reveal")
+    while seat.view["stage"] == "turn":
+        seat.send("move", action=seat.moves()[0])
+    assert re.findall(r'fill="#ffffff" text-anchor="middle">(Pip|Remy)<', seat.view["svg"]) == ["Remy"]
 
 
 def test_a_full_room_drops_no_game_that_people_are_playing(make_room, connect, monkeypatch):
