@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ludogym.arena._payoffs import without_unused_payoffs
 from ludogym.arena.match import SideScore
 from ludogym.arena.running import Progress, load_bots
 from ludogym.arena.shards import MAX_BATCH, deal_seeds
@@ -81,7 +82,7 @@ class DeckReport:
         Returns:
             A key for each attribute.
         """
-        return asdict(self)
+        return asdict(self, dict_factory=without_unused_payoffs)
 
     def __str__(self) -> str:
         length, even, first = self.length, 1 / len(self.sides), self.options.get("first_player")

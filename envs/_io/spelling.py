@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-_UNDONE = str.maketrans({"œ": "oe"} | dict.fromkeys("'`\u2018\u2019\u201b\u02b9\u02bc\u2032", " "))
+_APOSTROPHES, _DASHES = "'`\u2018\u2019\u201b\u02b9\u02bc\u2032", "\u2010\u2013\u2014"
+_UNDONE = str.maketrans({"œ": "oe"} | dict.fromkeys(_APOSTROPHES, " ") | dict.fromkeys(_DASHES, "-"))
 
 
 def folded(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_SEATS
 from ludogym.envs.errors import LudogymError, shown, whole_number
 
 _Name = TypeVar("_Name")
@@ -47,10 +48,10 @@ def foreign() -> LudogymError:
 
 
 def side_names(setup: Any, seat: int | None) -> list[str]:
-    """The sides in the order of play, from the viewer's. An observation does not say whose it is."""
-    count = len(setup.sides)
+    """The sides in the order of play, from the viewer's. With no seat, as many as any table has."""
     if seat is None:
-        return ["me", *(f"+{places}" for places in range(1, count))]
+        return ["me", *(f"+{places}" for places in range(1, MAX_SEATS))]
+    count = len(setup.sides)
     return [setup.sides[(setup.seat_sides[seat] + places) % count] for places in range(count)]
 
 

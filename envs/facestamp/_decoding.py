@@ -16,9 +16,12 @@ PHASES = [phase.name.lower() for phase in Phase if phase <= Phase.PUSTULE]
 
 
 def decode(setup: Setup, observation: Array, seat: int | None) -> dict[str, Any]:
-    seen, sides, (marks, cards) = setup.layout.split(observation), side_names(setup, seat), _deck(setup)
-    if seen["seats"].sum() != len(sides):
-        raise LudogymError(f"this observation is not of a table of {len(sides)}; decode it with its own game's setup")
+    seen, (marks, cards) = setup.layout.split(observation), _deck(setup)
+    # In training one bot sits at tables of every size, so the observation has the last word on that.
+    sides = side_names(setup, seat)[: int(seen["seats"].sum())]
+    if seat is not None and seen["seats"].sum() != setup.num_players:
+        raise LudogymError(f"this observation is not of a table of {setup.num_players}; decode it with its own setup")
+    player = marked(sides, seen["turn"])
     missing, recalled = unscaled(seen["missing"][: len(sides)]), unscaled(seen["unmatched"], 1 / MEMORY)
     faces = {
         side: {feature: full - short for feature, full, short in zip(FEATURES, FULL_FACE, needs, strict=True)}
@@ -28,7 +31,7 @@ def decode(setup: Setup, observation: Array, seat: int | None) -> dict[str, Any]
         "me": sides[0],
         "others": sides[1:],
         "phase": marked(PHASES, seen["phase"]) if seen["phase"].any() else None,
-        "player": marked(sides, seen["turn"]),
+        "player": player,
         "scores": {side: sum(face.values()) for side, face in faces.items()},
         "faces": faces,
         "missing": {side: present(FEATURES, needs) for side, needs in zip(sides, missing, strict=True)},

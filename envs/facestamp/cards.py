@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ludogym.envs._io.spelling import Glossary
+from ludogym.envs._io.spelling import Glossary, folded
 from ludogym.envs.errors import LudogymError, shown
 
 FEATURES = ("eye", "ear", "nose", "mouth")
@@ -59,7 +59,7 @@ class Card:
 
 def parse_card(text: str) -> Card:
     """Read "red eye", "red eye + blue nose", "nose joker", "red wink" or "red pustule"; in either order, or French."""
-    spaced = FRENCH.translate(re.sub(r"[-_]", " ", text))
+    spaced = FRENCH.translate(re.sub(r"[-_]", " ", folded(text)))
     parts = [{word.removesuffix("s") for word in part.split()} for part in re.split(r"[+&]|\band\b", spaced)]
     marks = set()
     for words in parts:

@@ -9,7 +9,7 @@ NAMES = {
     "facestamp": {
         "red eye": ["œil rouge", "oeil rouge", "ŒIL ROUGE", "Yeux rouges", "l'œil rouge", "rouge_oeil", "red œil"],
         "blue ear": ["oreille bleue", "oreilles bleues", "une oreille bleu"],
-        "green nose": ["nez vert", "un nez vert", "nez verts"],
+        "green nose": ["nez vert", "un nez vert", "nez \u2013 vert", "nez verts"],
         "green mouth": ["bouche verte", "bouches vertes"],
         "red eye + blue eye": ["l'œil bleu ou l'œil rouge", "yeux rouges et yeux bleus", "œil rouge+œil bleu"],
         "yellow eye + purple ear + pink nose + brown mouth": [
@@ -28,7 +28,7 @@ NAMES = {
         "gift": ["cadeau", "Paquets Cadeaux", "paquet-cadeau", "paquets surprise", "carte paquet cadeau avec surprise"],
         "expert": ["expert en explosifs", "Experts en explosifs", "experte"],
         "police": ["policier", "policiers", "policière", "carte de police"],
-        "bomb 2": ["bombe 2", "paquet bombe 2", "Bombes2"],
+        "bomb 2": ["bombe 2", "paquet bombe 2", "Bombes2", "paquet\u2011bombe 2"],
         "courier 3": ["courrier 3", "coursier 3", "messagers 3"],
         "Santa thief 1": [
             "voleur Père Noël 1",

@@ -141,6 +141,13 @@ def test_without_the_seat_thieves_are_counted_from_the_viewer():
 
 
 @pytest.mark.parametrize("name", ["facestamp", "beffababbo"])
+def test_one_setup_reads_tables_of_every_size_as_a_bot_in_training_must(name):
+    for players in (2, 3, 4):
+        game = new_game(name, 0, num_players=players)
+        assert make_setup(name, num_players=3).decode(game.observation()) == game.setup.decode(game.observation())
+
+
+@pytest.mark.parametrize("name", ["facestamp", "beffababbo"])
 def test_what_decode_takes_and_refuses(name):
     game = new_game(name, 0, num_players=2)
     setup, observation = game.setup, game.observation(1)
