@@ -31,7 +31,7 @@ class Line:
         """The steps that all its runs span, and each run's value there. Runs evaluate at steps of their own."""
         curves = [curve for run in self.runs if len(curve := _series(run, metric))]
         steps = np.unique(np.concatenate([curve[:, 0] for curve in curves]))
-        values = np.array([np.interp(steps, *curve.T, left=np.nan, right=np.nan) for curve in curves])
+        values = np.array([np.interp(steps, curve[:, 0], curve[:, 1], np.nan, np.nan) for curve in curves])
         shared = np.isfinite(values).all(0)
         return (steps[shared], values[:, shared]) if shared.any() else (steps, values)
 

@@ -37,9 +37,9 @@ class Shaping:
             answer = self.reward(self.seen[rows, seats], buffer.actions[decisions], following, np.full(count, ended))
         try:
             with np.errstate(over="ignore"):
-                rewards = np.asarray(answer, np.float32)
+                rewards: Array = np.asarray(answer, np.float32)
         except (TypeError, ValueError, RuntimeError):
-            rewards = np.empty(())
+            rewards = np.empty((), np.float32)
         if rewards.shape != (count,):
             found = f"shape {rewards.shape}" if rewards.ndim else shown(answer)
             raise LudogymError(f"reward must give one number a row, shape {(count,)}, not {found}", subject="reward")

@@ -150,7 +150,7 @@ TrainConfig.__doc__ = (TrainConfig.__doc__ or "").rstrip() + "".join(
 
 def checked_settings(values: Mapping[str, Any], also_known: Sequence[str] = ()) -> dict[str, Any]:
     """Some settings, each in its own type. They are not held against the defaults, which others may yet replace."""
-    checked = {}
+    checked: dict[str, Any] = {}
     for name, value in values.items():
         if name not in SETTINGS:
             close = get_close_matches(str(name)[:80], [*SETTINGS, *also_known], 1)

@@ -97,7 +97,9 @@ def _plain_keys(section: dict[str, Any]) -> dict[str, Any]:
 
 def _check_settings(settings: dict[str, Any], lines: list[str]) -> None:
     try:
-        if type(found := settings.get("version", VERSION)) is not int or not 1 <= found <= VERSION:
+        if isinstance(found := settings.get("version", VERSION), str):
+            raise LudogymError(f"version must be a number without quotes, not {shown(found)}", subject="version")
+        if type(found) is not int or not 1 <= found <= VERSION:
             known = f"this release reads up to version = {VERSION}"
             raise LudogymError(f"version {shown(found)} is unknown; {known}", subject="version")
         one_of("recipe", settings.get("recipe", RECIPES[0]), RECIPES)

@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
     from ludogym.training.folder import CHECKPOINT
 
     check_output(arguments.out)
-    kind, runs = chart_type(arguments.out), {}
+    kind = chart_type(arguments.out)
+    runs: dict[Path, tuple[str, Checkpoint]] = {}
     for text in arguments.runs:
         label, _, rest = text.partition("=")
         label, path = (label, Path(rest)) if label and rest and not Path(text).exists() else ("", Path(text))
