@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from ludogym import __version__
 from ludogym.arena._own_code import top_package
-from ludogym.arena.cluster import pack
+from ludogym.arena.cluster import import_ray, pack
 from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.registry import GAMES, Entry
 
@@ -25,6 +25,7 @@ _OURS = ("ludogym", "ludogym.envs", "ludogym.policies", "ludogym.arena", "ludogy
 
 def make_parcel(game: str, contents: Any, parts: Iterable[tuple[str, Any]]) -> Parcel:
     """`parts` names the user's objects among the contents, so that one that cannot travel is blamed."""
+    import_ray()  # Its absence is no part's fault.
     entry = GAMES[game]
     packages = _game_packages(entry)
     if "__main__" in packages:

@@ -59,7 +59,8 @@ def import_ray() -> Any:
     try:
         import ray
     except ImportError:
-        raise LudogymError("Ray is not installed: pip install 'ludogym[ray]'") from None
+        advice = "pip install 'ludogym[ray]', or for training: pip install 'ludogym[train,ray]'"
+        raise LudogymError(f"Ray is not installed: {advice}") from None
     return ray
 
 

@@ -5,8 +5,11 @@ import signal
 import socket
 import sys
 import textwrap
+import threading
 from contextlib import ExitStack, closing
 
+import numpy as np
+import own_parts
 import pytest
 import ray
 from ray_cluster import another_job, comes_free, live_nodes, on_note, ray_cluster, run_sealed
@@ -19,6 +22,7 @@ from ludogym.training.run import train
 
 pytestmark = pytest.mark.slow
 
+LOCK = threading.Lock()
 BOTS = """
     import os
     import pathlib
@@ -106,6 +110,32 @@ class TestTwoNodes:
         assert list(players().values()) == ["0"]
         assert comes_free(CPU=2, GPU=2)
 
+    def test_a_users_own_parts_learn_on_the_free_cpu_what_they_learn_here(self, cluster, tiny, tmp_path, monkeypatch):
+        def run(name, **where):
+            seen = []
+
+            def callback(report):
+                seen.append((report.steps, "eval/diary" in report.metrics))
+                return len(seen) < 5
+
+            parts = {
+                "network": own_parts.network,
+                "reward": lambda observations, actions, following, ended: -0.01 * actions,
+                "teacher": own_parts.Diary(),
+                "opponents": {"diary": own_parts.Diary()},
+            }
+            settings = tiny | {"imitation_steps": 512, "keep_every": 1024, "eval_every": 1536, "max_turns": 40}
+            del settings["hidden"]
+            result = train("facestamp", tmp_path / name, callback=callback, **parts, **settings, **where)
+            assert result.steps == 5 * 512 and seen == [(512 * update, update == 3) for update in range(1, 6)]
+            assert {file.stem for file in (tmp_path / name / "policies").iterdir()} == {"1024", "2048"}
+            return Checkpoint.read(tmp_path / name / "checkpoint.safetensors").tensors
+
+        monkeypatch.setattr(room, "PATIENCE_SECONDS", 1)
+        with another_job(CPU=1), on_note("training with 1 of 2 workers"):
+            spread = run("spread", ray="auto")
+        np.testing.assert_equal(spread, run("here"))
+
     def test_a_full_cluster_is_waited_for_aloud_and_then_taken_whole(self, cluster, tmp_path, monkeypatch):
         monkeypatch.setattr(room, "PATIENCE_SECONDS", 0.5)
         with ExitStack() as job, closing(room.Room(1, "auto", None)) as ours:
@@ -137,6 +167,7 @@ class TestTwoNodes:
             ({"threads": 2}, "room for 0 workers with 2 CPUs each"),
             ({"device": "cuda", "workers": 3}, "and a GPU each, not 3"),
             ({"opponents": ["own_bots:Locked"]}, "bot 'own_bots:Locked' cannot be sent"),
+            ({"reward": lambda *_, lock=LOCK: 0}, "reward cannot be sent"),
         ],
     )
     def test_what_cannot_run_is_refused_before_a_folder_is_made(self, cluster, players, tmp_path, settings, cause):
@@ -159,8 +190,9 @@ def test_without_ray_the_error_says_how_to_install_it(refused, monkeypatch):
 
 
 def test_a_local_ray_writes_the_usual_files_and_uses_only_loopback(tiny_flags, tmp_path):
-    line = "train facestamp --steps 4096 --out out --ray local --workers 2 --json"
+    line = "train facestamp --steps 4096 --keep-every 1024 --out out --ray local --workers 2 --json"
     assert json.loads(run_sealed([*line.split(), *tiny_flags], tmp_path))["steps"] == 4096
     files = {file.name for file in (tmp_path / "out").iterdir()}
-    assert files == {"checkpoint.safetensors", "policy.safetensors", "curve.png", "tensorboard"}
+    assert files == {"checkpoint.safetensors", "policy.safetensors", "curve.png", "tensorboard", "policies"}
+    assert {file.stem for file in (tmp_path / "out/policies").iterdir()} == {"1024", "2048", "3072", "4096"}
     assert load_policy(tmp_path / "out/policy.safetensors").training[-1]["command"].endswith("--ray local --workers 2")

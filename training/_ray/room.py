@@ -79,7 +79,11 @@ class Room:
         gpus = min(_fitting(self._nodes, with_gpu), _fitting([ray.available_resources()], {"GPU": 1}))
         self._bundle = with_gpu if self._device == "auto" and gpus >= self.workers else self._needs
         self._group = placement_group([self._bundle] * self.workers)
-        return bool(self._group.wait(PATIENCE_SECONDS))
+        while not self._group.wait(PATIENCE_SECONDS):
+            described = placement_group_table(self._group)
+            if described["stats"]["scheduling_state"] in ("NO_RESOURCES", "INFEASIBLE"):  # Else Ray is only slow.
+                return False
+        return True
 
     def _wait(self, cause: str, workers: int, advice: str = "") -> None:
         awaited = f"room for {count_of(workers, 'worker')} {self._each}"
