@@ -1,6 +1,6 @@
-"""A lens turns an observation into what a player would note about the position, and about each legal move.
+"""A lens turns an observation into features of the position, and of each legal move.
 
-A network that reads those notes scores every move with the same weights, so what it learns of one card, colour or
+A network that reads those features scores every move with the same weights, so what it learns of one card, colour or
 opponent holds for the others.
 """
 
@@ -19,17 +19,29 @@ from ludogym.envs.errors import whole_number
 
 MAX_POSITION_NOTES = 256
 MAX_MOVE_NOTES = 128
-MAX_NOTE = 1000.0  # No note of a true observation is larger, either side of zero.
+MAX_NOTE = 1000.0  # No feature of a true observation is larger, either side of zero.
 
 
 @stub
 def take_notes(kit: Any, seen: Array, mask: Array, position: Array, moves: Array) -> int:  # type: ignore[empty-body]
-    """Write the position's notes, and those of each legal move in turn. Returns how many the position has."""
+    """Write the position's features, and those of each legal move in turn. Returns how many the position has."""
 
 
 @dataclass(frozen=True)
 class Lens:
-    """Saved weights depend on every note, so a released lens never changes: a better one takes the next number."""
+    """What a network reads in place of a game's observation: features of the position, and of each legal move.
+
+    One small network scores every move from them, so it learns far sooner, and plays any deck if no feature names a
+    card. List a game's lenses in its `ScriptedBots`. Saved weights depend on every feature, so a released lens never
+    changes: a better one takes the next number.
+
+    Attributes:
+        take_notes: A compiled rule `(kit, observation, mask, position, moves) -> int`. It writes the position's
+            features into `position`, and those of each legal action, one action after another, into `moves`. It
+            returns `position_notes`. No feature may be beyond 1,000, either side of zero.
+        position_notes: How many features a position has, at most 256.
+        move_notes: How many a move has, at most 128.
+    """
 
     take_notes: Callable[[Any, Array, Array, Array, Array], int]
     position_notes: int

@@ -1,7 +1,7 @@
 """Trained networks, played without torch.
 
-A plain one reads the observation, and gives a logit for each action and a value. One with a lens reads the notes of
-the position and of one move, and gives that move's logit and value.
+A plain one reads the observation, and gives a logit for each action and a value. One with a lens reads the features
+of the position and of one move, and gives that move's logit and value.
 """
 
 import math

@@ -106,6 +106,15 @@ class TrainConfig:
         resumable=True,
         added=True,
     )
+    deck_steps: int | None = setting(
+        None,
+        int,
+        "with a lens, change decks every N steps: the run's own and a new random one take turns. The games in play "
+        "are dropped, so leave time for several",
+        1,
+        10**12,
+        added=True,
+    )
 
     def __post_init__(self) -> None:
         for name, value in checked_settings(vars(self)).items():

@@ -14,7 +14,8 @@ from ludogym.envs.adapters.vector import CardGameVectorEnv
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import spread_seeds
 from ludogym.envs.errors import LudogymError, shown
-from ludogym.envs.players import prepare
+from ludogym.envs.players import check_policy, prepare
+from ludogym.training._decks import check_decks, deck_number, deck_tables
 from ludogym.training._device import MAX_THREADS as MAX_THREADS, choose_threads, seeded, torch_threads
 from ludogym.training._hooks import Hooks
 from ludogym.training._networks.model import SAMPLED_MOVES, Network, Trainable, to_array
@@ -66,9 +67,8 @@ class Learner:
         # The step count is part of the seed, so a resumed run does not replay the games that it began with.
         deals, draws, self._noise = spread_seeds(config.seed, 3, TRAINING_STREAM, start.steps, rank).tolist()
         random = np.random.default_rng(draws)
-        env = SB3VecEnv(CardGameVectorEnv(self.plan.tables, config.num_envs, autoreset_mode="SameStep", num_threads=1))
-        env.seed(deals)
-        prepare(env.native.batch, [*opponents, self.teacher])
+        check_decks(self.plan, [*opponents, self.teacher])
+        env, self._deck = self._make_games(0, deals, opponents), 0
         fixed = [Member(bot_label(text), bot) for text, bot in zip(self.plan.opponents, opponents, strict=True)]
         self.league = League(env.native.batch, fixed, config.self_play, config.snapshots, random)
         with torch_threads(self._torch_threads), seeded(config.seed):
@@ -88,6 +88,7 @@ class Learner:
         """Collect one rollout, and learn from it."""
         config, before = self.config, self.steps
         with torch_threads(self._torch_threads), seeded(self._noise ^ self.updates, self.ppo.device.type):
+            self._change_deck()
             self._collect_and_learn(before + config.rollout * self.workers)
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
             raise LudogymError("training diverged; the last checkpoint is kept. Try a lower learning_rate")
@@ -97,7 +98,8 @@ class Learner:
         self.average = {name: _towards(self.average[name], new, rate) for name, new in self.network.weights().items()}
         self.pool_scores()
         if passes(before, self.steps, config.snapshot_steps):
-            self.league.add_snapshot(self._snapshot(f"step {self.steps}", self.average))
+            snapshot = self._snapshot(f"step {self.steps}", self.average)
+            self.league.add_snapshot(replace(snapshot, policy=check_policy(snapshot.policy, self.league.batch.setup)))
 
     def close(self) -> None:
         """Tell the bots with memory that the games in play will not go on."""
@@ -138,6 +140,20 @@ class Learner:
         )
         pool = [{"name": member.name, "score": member.score} for member in self.league.members]
         return Checkpoint(self.plan, self.steps, self.seconds, self.updates, pool, [*self.ancestry, entry], [], tensors)
+
+    def _make_games(self, deck: int, seed: int, bots: Sequence[Any]) -> SB3VecEnv:
+        tables = deck_tables(self.plan, deck, self.rank)
+        env = SB3VecEnv(CardGameVectorEnv(tables, self.config.num_envs, autoreset_mode="SameStep", num_threads=1))
+        env.seed(seed)
+        prepare(env.native.batch, [*bots, self.teacher])
+        return env
+
+    def _change_deck(self) -> None:
+        if (deck := deck_number(self.plan, self.updates, self.workers)) != self._deck:
+            seed = int(spread_seeds(self.config.seed, 1, TRAINING_STREAM, self.steps, self.rank)[0])
+            env, self._deck = self._make_games(deck, seed, [member.policy for member in self.league.members]), deck
+            self.teacher = None if self.teacher is None else check_policy(self.teacher, env.native.batch.setup)
+            self.ppo.move_to(env)
 
     def _make_network(self) -> Trainable:
         plan, moves = self.plan, 1 if self.steps else SAMPLED_MOVES  # A checkpoint holds the inputs' mean and spread.

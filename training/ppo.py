@@ -11,7 +11,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule
 
 from ludogym.envs.authoring.record import Array
-from ludogym.envs.players import choose_legal, close_games
+from ludogym.envs.players import check_policy, choose_legal, close_games
 from ludogym.training._device import choose_device
 from ludogym.training._feature_buffer import FeatureBuffer
 from ludogym.training._haste import Haste
@@ -96,6 +96,10 @@ class SelfPlayPPO(MaskablePPO):
         config = self.config
         self.clip_range, self.lr_schedule = FloatSchedule(config.clip_range), FloatSchedule(config.learning_rate)
         self.policy = TablePolicy(self.observation_space, self.action_space, self.lr_schedule, **self.policy_kwargs)
+        self._make_buffers()
+
+    def _make_buffers(self) -> None:
+        config = self.config
         # Two threads that shared a generator would draw from it in no fixed order.
         random = self.random.spawn(1)[0] if config.overlap else self.random
         self.buffer = self._learned = self._new_buffer(random)
@@ -114,6 +118,17 @@ class SelfPlayPPO(MaskablePPO):
             config.learning_rate + progress * (config.final_learning_rate - config.learning_rate)
         )
         self.ent_coef = config.entropy + progress * (config.final_entropy - config.entropy)
+
+    def move_to(self, env: SB3VecEnv) -> None:
+        """Drop the games in play, and go on in those of another deck. Only a network with a lens can."""
+        close_games(self.tables.batch)
+        self.tables, league = _Tables(env), self.league
+        league.batch = batch = self.tables.batch
+        self.policy.network.setup = batch.setup
+        for member in league.members:
+            member.policy = check_policy(member.policy, batch.setup)
+        self._make_buffers()
+        league.seat(batch.all_rows)
 
     def collect(self, teacher: Any = None) -> None:
         """Fill the buffer. A teacher makes the learner's moves in its place."""

@@ -1,4 +1,4 @@
-"""What a network reads of BeffaBabbo. A move is noted with the character and the column that it acts on."""
+"""What a network reads of BeffaBabbo. A move is described with the character and the column that it acts on."""
 
 import math
 
@@ -117,7 +117,7 @@ def depth_of(kit: Kit, seen: Array, outlook: Outlook, column: int, placer: int) 
 
 @rule
 def note_card(seen: Array, start: int, out: Array, at: int) -> int:
-    """A parcel that this seat knows. The last note is a thief's value if it serves this seat."""
+    """A parcel that this seat knows. The last feature is a thief's value if it serves this seat."""
     value = seen[start + VALUE_AT]
     at = note(out, at, (seen[start + GIFT], seen[start + EXPERT], seen[start + POLICE]))
     at = note(out, at, (value * seen[start + Type.BOMB], value * seen[start + Type.COURIER]))

@@ -1,4 +1,4 @@
-"""What a network reads of FaceStamp. No note names a colour or a feature: features come in order of need."""
+"""What a network reads of FaceStamp. It names no colour, and a face's features come in order of need."""
 
 import math
 
