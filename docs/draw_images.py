@@ -1,15 +1,16 @@
-"""Draws the pictures in docs/images. Run it from the repository's root; the last one needs Chromium on PATH."""
+"""Draws the pictures in docs/images. Run it from the repository's root; the last two need Chromium on PATH."""
 
 import io
 import itertools
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 import ludogym
 from ludogym.envs.game import Game
@@ -51,32 +52,45 @@ def parcels_half_placed(game: Game) -> bool:
     return not state.opening and (state.row, state.turn) == (3, 2) and state.won.min() and len(game.legal_actions()) > 3
 
 
-def screenshot(seed: int, moves: int) -> None:
+@contextmanager
+def screenshot(name: str, game: str, seed: int, width: int, height: int) -> Iterator[Page]:
+    """A new game against the preselected bots, with the picture taken when the block ends."""
     with tempfile.TemporaryDirectory() as folder, listen(0) as listener, sync_playwright() as playwright:
-        room = Room([Offer("beffababbo", {}, [], ["expert"])], Path(folder, "games.jsonl"), seed)
-        server = make_server(room, listener)
+        server = make_server(Room([Offer(game, {}, [], [])], Path(folder, "games.jsonl"), seed), listener)
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 1200, "height": 720}, reduced_motion="reduce")
-        page.set_default_timeout(180_000)
+        page = browser.new_page(viewport={"width": width, "height": height}, reduced_motion="reduce")
+        page.set_default_timeout(600_000)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
         thread.start()
         page.goto(address)
         page.click("#start")
         page.select_option("#pace", label="Instant")
-        for _ in range(moves):
-            page.locator("[data-stage=turn] [data-action]").first.click()
-        page.wait_for_selector("[data-stage=turn]")
+        yield page
         page.select_option("#pace", label="Normal")
         page.mouse.move(0, 0)
-        save(Image.open(io.BytesIO(page.screenshot(animations="disabled"))), "table")
+        save(Image.open(io.BytesIO(page.screenshot(animations="disabled"))), name)
         browser.close()
         server.should_exit = True
         thread.join()
+
+
+def play(page: Page, moves: int) -> None:
+    """The first move on offer, so many times or until the game ends."""
+    for left in range(moves, -1, -1):
+        table = page.wait_for_selector("[data-stage=turn], [data-stage=over]")
+        if not left or (table and table.get_attribute("data-stage") == "over"):
+            return
+        page.locator("[data-action]").first.click()
 
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     position("facestamp", faces_half_done)
     position("beffababbo", parcels_half_placed)
-    screenshot(seed=2, moves=5)
+    with screenshot("table", "beffababbo", 2, 1200, 720) as page:
+        play(page, 5)
+    with screenshot("review", "facestamp", 2, 1060, 640) as page:
+        play(page, 1000)
+        page.click("#analyse")
+        page.wait_for_selector("[data-stage=review]")

@@ -97,7 +97,8 @@ class Person:
 
     def has_all_in_view(self):
         self.wait()
-        assert self.page.evaluate("scrollTo(0, 0), outOfView()") == []
+        missing = self.page.evaluate("scrollTo(0, 0), outOfView()")
+        assert not missing, missing
 
     def play_by_keyboard(self):
         """To the end of the game, with the first move or button each time."""

@@ -266,7 +266,7 @@ def test_the_screen_is_never_passed_to_the_person_who_has_it_and_the_awaited_sid
             seat.send("move", action=seat.moves()[0])
             continue
         assert seat.view["has_screen"] == (seat.view["who"] == holder)
-        lit = [f'fill="{mix(NIGHT, paint, 0.75)}"' in seat.view["svg"] for paint in PAINTS]
+        lit = [f'fill="{mix(NIGHT, paint, 0.75)}"' in seat.view["svg"] for paint in PAINTS[:4]]
         assert lit == [name == seat.view["who"] for name in CHARACTERS]
         holder, kept = seat.view["who"], kept + seat.view["has_screen"]
         seat.send("reveal")
