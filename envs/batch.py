@@ -260,12 +260,7 @@ class Batch:
         setup, size = self.setup, self.size
         orders = self._one_a_row("actions", orders, self._rows(None), np.int64)
         viewers = _NO_VIEWERS if viewers is None else self._seats("viewer", viewers, self._all)
-        wide, narrow = (size, setup.layout.size), (size, setup.num_actions)
-        if out is None:
-            out = np.empty(wide, np.float32), np.empty(narrow, np.int8)
-        elif not (_can_write(out[0], wide, np.float32) and _can_write(out[1], narrow, np.int8)):
-            raise LudogymError("the arrays to reuse must keep their shapes and types, and stay writable")
-        results = out[0], out[1], np.empty(size, np.int64), np.empty(size, np.bool_)
+        results = *self._outputs(out), np.empty(size, np.int64), np.empty(size, np.bool_)
         with self.lock:
             if self._log is not None and len(rows := np.flatnonzero(orders != STAY)):
                 self._close(np.flatnonzero(orders == DEAL_NEXT))
@@ -293,6 +288,15 @@ class Batch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state | {"lock": threading.RLock()}
         self.all_rows.flags.writeable = False
+
+    def _outputs(self, reused: tuple[Array, Array] | None) -> tuple[Array, Array]:
+        """Arrays for every game's observation and mask."""
+        wide, narrow = (self.size, self.setup.layout.size), (self.size, self.setup.num_actions)
+        if reused is None:
+            return np.empty(wide, np.float32), np.empty(narrow, np.int8)
+        if not (_can_write(reused[0], wide, np.float32) and _can_write(reused[1], narrow, np.int8)):
+            raise LudogymError("the arrays to reuse must keep their shapes and types, and stay writable")
+        return reused[0], reused[1]
 
     def _close(self, rows: Any) -> None:
         """Let the bots with memory know that these games are at an end."""

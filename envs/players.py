@@ -8,6 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from ludogym.envs._blame import BOT_FAULTS, blame, policy_name as policy_name, raised
+from ludogym.envs._compiled_bot import CompiledBot
 from ludogym.envs._engine.events import require_events
 from ludogym.envs._memory import Context as Context, Memory, context_parameter
 from ludogym.envs._saving import check_records
@@ -198,6 +199,8 @@ def _needs_context(policy: Any) -> bool:
 
 
 def _ask(policy: Any, batch: Batch, rows: Array, name: str | None, **context: Context) -> Array:
+    if compiled := CompiledBot.of(policy, batch.setup):
+        return compiled.decide(batch, rows)
     with batch.lock:
         observations, masks, seeds = batch.look(rows)
         views = None

@@ -61,6 +61,12 @@ def _plain(values: Any, dtype: type) -> Array:
 
 
 @rule
+def wins_tie(seed: int, action: int, ties: int) -> bool:
+    """Whether the latest of so many equal actions takes the place of the one chosen so far."""
+    return pick_below(derive(seed, action), ties) == 0
+
+
+@rule
 def pick_best(scores: Array, mask: Array, seed: int) -> int:
     """The legal action with the best score, ties drawn at random; -1 if there is none."""
     best, ties = -1, 0
@@ -71,7 +77,7 @@ def pick_best(scores: Array, mask: Array, seed: int) -> int:
             best, ties = action, 1
         elif scores[action] == scores[best]:
             ties += 1
-            if pick_below(derive(seed, action), ties) == 0:
+            if wins_tie(seed, action, ties):
                 best = action
     return best
 

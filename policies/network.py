@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ludogym.envs._engine.engine import bot_seed, count_legal, look, nth_legal
 from ludogym.envs._engine.kernels import Kernels
 from ludogym.envs._engine.threads import run_sliced
 from ludogym.envs.authoring.compiler import Bindings, rule, stub
@@ -121,6 +122,15 @@ def act_rows(
             actions[row] = pick_best(out, mask, seed) if best else pick_by_softmax(out, mask, seed)
 
 
+def _decide(network: Packed, best: bool, state: Any, kit: Any, seen: Array, mask: Array) -> int:
+    if count_legal(state) == 1:
+        return nth_legal(state, 0)
+    out, seed = stack_floats(MAX_WIDTH), bot_seed(state)
+    look(state, kit, state.player + 0, seen, mask)
+    think(network, kit, seen, mask, out)
+    return pick_best(out, mask, seed) if best else pick_by_softmax(out, mask, seed)
+
+
 @cache
 def _kernel(function: Callable[..., None], kernels: Kernels, lens: Lens | None) -> Callable[..., None]:
     return kernels.compile(function, thinking(lens))
@@ -208,6 +218,9 @@ class NetworkPolicy(BuiltInPolicy):
         logits, values = self.outputs(observations, masks)
         odds, sides = np.exp(logits - logits.max(axis=1, keepdims=True)), sides or len(self.setup.sides)
         return odds / odds.sum(axis=1, keepdims=True), np.clip(win_chance(values, sides), 0, 1)
+
+    def _decider(self) -> tuple[Callable[..., int], Bindings]:
+        return _decide, thinking(self.lens)
 
     def _run(self, function: Callable[..., None], observations: Array, *arguments: Any) -> None:
         kernel, shared = _kernel(function, self.setup.kernels, self.lens), (self.network, self.setup.kit)

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ludogym.envs._engine.engine import bot_seed, count_legal, look, nth_legal
 from ludogym.envs._engine.kernels import Kernels
 from ludogym.envs._engine.threads import run_sliced
-from ludogym.envs.authoring.compiler import rule, stub
+from ludogym.envs.authoring.compiler import Bindings, rule, stub
 from ludogym.envs.authoring.record import Array
-from ludogym.envs.authoring.table import MAX_ACTIONS, fill
+from ludogym.envs.authoring.table import MAX_ACTIONS, WORD, fill, lowest_bit
 from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.registry import find_game, resolve
 from ludogym.envs.setup import Setup
-from ludogym.policies.base import BuiltInPolicy, pick_best
+from ludogym.policies.base import BuiltInPolicy, pick_best, wins_tie
 from ludogym.policies.lens import Lens
 from ludogym.policies.stack import stack_floats
 
@@ -133,6 +134,27 @@ def follow_script(
         actions[row] = pick_best(scores, masks[row], seeds[row])
 
 
+def _decide_by_script(network: Any, best: bool, state: Any, kit: Any, seen: Array, mask: Array) -> int:
+    if count_legal(state) == 1:
+        return nth_legal(state, 0)
+    scores, seed = stack_floats(MAX_ACTIONS), np.uint64(bot_seed(state))
+    look(state, kit, state.player + 0, seen, mask)
+    fill(scores, 0)
+    script(kit, seen, mask, seed, scores)  # type: ignore[arg-type]
+    return pick_best(scores, mask, seed)  # type: ignore[arg-type]
+
+
+def _decide_by_chance(network: Any, best: bool, state: Any, kit: Any, seen: Array, mask: Array) -> int:
+    """`pick_best` when all moves tie, which needs neither an observation nor a mask."""
+    seed, chosen, ties = bot_seed(state), 0, 0
+    for word in range(len(state.legal)):
+        bits = state.legal[word]
+        while bits:
+            action, ties, bits = word * WORD + lowest_bit(bits), ties + 1, bits & (bits - 1)
+            chosen = action if wins_tie(seed, action, ties) else chosen
+    return chosen
+
+
 @cache
 def _kernel(kernels: Kernels, chosen: Script) -> Callable[..., None]:
     return kernels.compile(follow_script, {script: chosen})
@@ -151,3 +173,6 @@ class ScriptedPolicy(BuiltInPolicy):
         kernel = _kernel(self.setup.kernels, self._script)
         run_sliced(kernel, len(actions), ROWS_A_THREAD, None, self.setup.kit, *batch, actions)
         return self._answered(actions)
+
+    def _decider(self) -> tuple[Callable[..., int], Bindings]:
+        return (_decide_by_chance, {}) if self._script is indifferent else (_decide_by_script, {script: self._script})

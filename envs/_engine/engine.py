@@ -125,6 +125,14 @@ def reward(state: Table, seat: int) -> float:
 
 
 @rule
+def write_results(state: Table, shares: Array, rewards: Array) -> None:
+    for side in range(state.num_sides):
+        shares[side] = share(state, side)
+    for seat in range(state.num_players):
+        rewards[seat] = reward(state, seat)
+
+
+@rule
 def look(state: Table, kit: Kit, seat: int, observation: Array, mask: Array) -> None:
     """Write the seat's observation and mask. A seat that is not asked has the last action alone, as a placeholder."""
     clear(observation)

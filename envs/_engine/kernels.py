@@ -22,9 +22,8 @@ from ludogym.envs._engine.engine import (
     nth_legal,
     resample,
     reseed,
-    reward,
-    share,
     step,
+    write_results,
 )
 from ludogym.envs._engine.native import prefetch
 from ludogym.envs.authoring.compiler import Function, compile_kernel
@@ -103,11 +102,7 @@ def reveal_rows(states: Array, kits: Array, rows: Array, out: Array) -> None:
 
 def score_rows(states: Array, rows: Array, shares: Array, rewards: Array) -> None:
     for index, row in enumerate(rows):
-        state = states[row]
-        for side in range(state.num_sides):
-            shares[index, side] = share(state, side)
-        for seat in range(state.num_players):
-            rewards[index, seat] = reward(state, seat)
+        write_results(states[row], shares[index], rewards[index])
 
 
 def report_ends(
@@ -117,12 +112,9 @@ def report_ends(
         if ended[row]:
             state = states[row]
             forfeited[row] = state.forfeited
-            for side in range(state.num_sides):
-                shares[row, side] = share(state, side)
-            for seat in range(state.num_players):
-                rewards[row, seat] = reward(state, seat)
-                if seat == seats[row]:
-                    own[row] = rewards[row, seat]
+            write_results(state, shares[row], rewards[row])
+            if 0 <= seats[row] < state.num_players:
+                own[row] = rewards[row, seats[row]]
 
 
 def find_waiting(states: Array, rows: Array, seats: Array, found: Array) -> int:
@@ -216,6 +208,9 @@ def _lazy(function: Callable[..., Any]) -> Any:
 class Kernels:
     """The entry points above, bound to one game."""
 
+    state: np.dtype[Any]
+    kit: np.dtype[Any]
+
     def __init__(self, spec: GameSpec, records: str) -> None:
         self._spec, self._records = spec, records
         self._others: dict[Any, Any] = {}
@@ -250,4 +245,6 @@ class Kernels:
 
 @cache
 def kernels_for(spec: GameSpec, state: np.dtype[Any], kit: np.dtype[Any]) -> Kernels:
-    return Kernels(spec, f"{spec.name} {state.descr} {kit.descr}")
+    kernels = Kernels(spec, f"{spec.name} {state.descr} {kit.descr}")
+    kernels.state, kernels.kit = state, kit
+    return kernels

@@ -3,7 +3,7 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import typeof, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -35,3 +35,31 @@ def prefetch(typing: Any, record: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(record), build
+
+
+@intrinsic
+def call(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call the kernel at an address from `address_of`. It must take a tuple of these very types, and return an int."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, kinds = context.call_conv, tuple(arguments)
+        function = builder.inttoptr(values[0], convention.get_function_type(types.int64, kinds).as_pointer())
+        unpacked = cgutils.unpack_tuple(builder, values[1])
+        status, result = convention.call_function(builder, function, types.int64, kinds, unpacked)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.int64(types.int64, arguments), build
+
+
+def signature_of(*examples: Any) -> tuple[Any, ...]:
+    return tuple(map(typeof, examples))
+
+
+def address_of(kernel: Any, *examples: Any) -> int:
+    """Where a kernel's code for such arguments lies, in this process."""
+    kernel.compile(signature := signature_of(*examples))
+    compiled = kernel.overloads[signature]
+    assert compiled.signature.return_type == types.int64
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ludogym.envs._compiled_bot import CompiledBot
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import LudogymError, whole_number
@@ -71,6 +72,10 @@ class Seating:
             self._current[rows] = self._upcoming[rows]
             self._drop_unused()
 
+    def note_seats(self, seats: Array | int) -> None:
+        """Where compiled code has seated the learner, in every game."""
+        self.learners[:] = self._first_seats[:] = seats
+
     def play_until_learner(self, rows: Array) -> None:
         """Let the virtual players move, all games at once, until each game is over or waits for the learner."""
         batch = self.batch
@@ -105,6 +110,9 @@ class Seating:
         self._lineups, self.policies = lineups, policies
         self._owners = np.array([[_CALLER, *(index[id(policy)] for policy in each.policies)] for each in lineups])
         self._one_policy = not self._owners[:, 1:].any()
+        self.bot = CompiledBot.of(policies[0], self.batch.setup) if policies else None
+        # Whether one built-in bot makes all the other moves, with no swap to come, so that no step needs Python.
+        self.is_compiled = self._one_policy and len(lineups) == 1 and bool(self.bot or not policies)
 
     def _drop_unused(self) -> None:
         """Let go of the bots that no game has or waits for, so that swapping in every checkpoint holds no memory."""

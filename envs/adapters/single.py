@@ -5,7 +5,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ludogym.envs._engine.kernels import REFUSED
+from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED
+from ludogym.envs._engine.turns import DEAL_SEEDED, HAS_WON, IS_OVER, NO_BOT, SEAT, direct_turn_one
+from ludogym.envs.adapters._fused import fixed_seat, is_fused
 from ludogym.envs.adapters._illegal import replacements
 from ludogym.envs.adapters._reset_options import read_options
 from ludogym.envs.adapters._settings import ON_ILLEGAL as ON_ILLEGAL, Loader, Settings, make_observation_space
@@ -16,6 +18,7 @@ from ludogym.envs.game import Game, check_action, check_seed
 from ludogym.envs.setup import Setup
 
 Info = dict[str, Any]
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
 
 
 class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
@@ -97,14 +100,10 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
                 raise gymnasium.error.ResetNeeded("no game is in play: call reset()")
             if type(action) is not int or not 0 <= action < setup.num_actions:
                 action = check_action(setup, action)
-            if batch._log is not None:  # The one compiled call keeps no events.
-                return self._finish_step(action)
-            observation, mask = np.empty(setup.layout.size, np.float32), np.empty(setup.num_actions, np.int8)
-            player = setup.kernels.step_one(batch.states, setup.kit, action, observation, mask)
-            if player < 0 or (self._seating is not None and player != self._player):
-                return self._finish_step(action if player == REFUSED else None)
-            self._player, info = player, self._info(mask, player)
-            return self._with_extras(observation, info) if self._has_extras else observation, 0.0, False, False, info
+            seating = self._seating
+            if batch._log is None and (seating is None or seating.is_compiled):  # `is_fused`, written out too.
+                return self._turn(action, self._player, 0) or self._finish_step(action)
+            return self._finish_step(action)
         finally:
             self._busy = False
             lock.release()
@@ -127,12 +126,19 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         self._close_games(self._batch.all_rows)
 
     def _reset(self, seed: int | None, options: Any) -> tuple[Any, Info]:
-        batch, rows = self._batch, self._batch.all_rows
-        game = read_options(options, self.setup, "game").get("game")
+        batch, rows, seating = self._batch, self._batch.all_rows, self._seating
+        game = None if options is None else read_options(options, self.setup, "game").get("game")
         if game is not None:
             batch.check_games([game])
         seeds = self._seeds(seed)
         self._playing = False
+        if game is None and is_fused(batch, seating):
+            order, seed = (DEAL_NEXT, 0) if seeds is None else (DEAL_SEEDED, int(seeds[0]))
+            seen, *_, info = self._turn(order, fixed_seat(seating), seed)
+            if seating:
+                seating.note_seats(self._player)
+            self._started = self._playing = True
+            return seen, info
         self._close_games(rows)
         if game is None:
             batch.deal(seeds)
@@ -145,10 +151,31 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         self._playing = True
         return self._report(ended=False)
 
-    def _finish_step(self, action: int | None) -> tuple[Any, float, bool, bool, Info]:
-        """All that a step may need beyond one compiled call. The action is None if that call has played it."""
+    def _turn(self, order: int, seat: int, seed: int) -> Any:
+        """A whole step or deal in one compiled call. Returns None, with nothing changed, for an illegal action."""
+        batch, bot = self._batch, self._seating and self._seating.bot
+        setup = batch.setup
+        seen, mask = np.empty(setup.layout.size, _FLOAT32), np.empty(setup.num_actions, _INT8)
+        shares, rewards = np.zeros(len(setup.sides)), np.zeros(setup.num_players)
+        argument = bot.argument() if bot else NO_BOT
+        found = direct_turn_one(setup.kernels)(
+            batch.states, setup.kit, setup.blank, argument, order, seat, seed, seen, mask, shares, rewards
+        )
+        if found == REFUSED:
+            return None
+        batch._dealt, self._player = True, found & SEAT
+        info = self._info(mask, shares, rewards)
+        if self._has_extras:
+            seen = self._with_extras(seen, info)
+        if not found & IS_OVER:
+            return seen, 0.0, False, False, info
+        self._playing, info["is_success"] = False, bool(found & HAS_WON)
+        return seen, rewards.item(seat), True, False, info
+
+    def _finish_step(self, action: int) -> tuple[Any, float, bool, bool, Info]:
+        """A step that needs Python: for a user's bot, for events, or for an action that is not legal."""
         batch, actor = self._batch, self._player
-        replaced = action is not None and not batch.over()[0] and self._play(action)
+        replaced = not batch.over()[0] and self._play(action)
         self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
         if self._seating:
             self._seating.play_until_learner(batch.all_rows)
@@ -177,12 +204,12 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         self._own_generator = False
         return seeds
 
-    def _info(self, mask: Array, player: int) -> Info:
+    def _info(self, mask: Array, shares: Array, rewards: Array) -> Info:
         return {
             "action_mask": mask,
-            "player": player,
-            "rewards": np.zeros(self.setup.num_players),
-            "shares": np.zeros(len(self.setup.sides)),
+            "player": self._player,
+            "rewards": rewards,
+            "shares": shares,
             "illegal_action": False,
             "is_success": False,
         }
@@ -191,7 +218,7 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         batch = self._batch
         self._player = seat = int(self._seating.learners[0] if self._seating else batch.players()[0])
         observations, masks, _ = batch.look(seat=seat)
-        info = self._info(masks[0].astype(np.int8), seat)
+        info = self._info(masks[0].astype(np.int8), np.zeros(len(self.setup.sides)), np.zeros(self.setup.num_players))
         if ended:
             shares, rewards = batch.score()
             info.update(shares=shares[0], rewards=rewards[0], illegal_action=bool(batch.states["forfeited"][0]))

@@ -11,12 +11,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ludogym.envs._engine.kernels import DEAL_NEXT, STAY
+from ludogym.envs._engine.turns import SKIP, check_orders
 from ludogym.envs.adapters._each_game import EachGame
+from ludogym.envs.adapters._fused import is_fused, take_turns
 from ludogym.envs.adapters._illegal import replacements
 from ludogym.envs.adapters._reset_options import read_games, read_options, read_reset_mask, read_seeds
 from ludogym.envs.adapters._settings import Loader, Settings, make_observation_space
 from ludogym.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import NOBODY
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_of, shown, whole_number
 from ludogym.envs.game import Game
@@ -92,6 +95,7 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         self._lengths = np.zeros(self.num_envs if self._limit else 0, np.int64)
         self._ended = _NO_ROWS  # The games whose end was reported, and that were not dealt again.
         self._players = np.zeros(self.num_envs, np.int64)
+        self._all_flags = np.ones((len(_FLAGS), self.num_envs), np.bool_)
         self._reused: tuple[Array, Array] | None = None
         self._last_seeds = np.zeros(self.num_envs, np.uint64)
         self._own_attributes: dict[tuple[str, int], Any] = {}
@@ -206,6 +210,23 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         orders, dealt = self._orders(actions), self._ended
         replaced = _NO_ROWS if self._on_illegal == "forfeit" else self._judge(orders)
         self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
+        observations, rewards, ended, info = self._take_turns(orders, dealt)
+        truncated = self._count_step(dealt) if self._limit else np.zeros(self.num_envs, np.bool_)
+        if self._has_extras:
+            self._add_extras(info, replaced)
+        if len(self._ended):
+            self._close_games(self._ended)
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                info = self._deal_at_once(observations, info, ended | truncated)
+        return self._hand_over(observations, info), rewards, ended, truncated, info
+
+    def _take_turns(self, orders: Array, dealt: Array) -> tuple[Array, Array, Array, Info]:
+        """The observations, the rewards of the seats that acted, which games have ended, and the info."""
+        if is_fused(self.batch, self._seating):
+            turns = take_turns(self.batch, self._seating, orders, self._players, self._reusable())
+            observations, masks, players, own, shares, rewards, (ended, illegal, won) = turns
+            self._ended = ended.nonzero()[0]
+            return observations, own, ended, self._info(masks, players, rewards, shares, illegal, won)
         if self._seating is None:
             observations, masks, players, ended = self.batch.advance(orders, out=self._reusable())
         else:
@@ -215,15 +236,8 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
             observations, masks, players, ended = self._reach_caller(self._reusable())
         ended[dealt] = False  # A game that ends before the caller's first turn is reported by the next step.
         self._ended = ended.nonzero()[0]
-        rewards, info = self._report(masks, players, ended, self._ended)
-        truncated = self._count_step(dealt) if self._limit else np.zeros(self.num_envs, np.bool_)
-        if self._has_extras:
-            self._add_extras(info, replaced)
-        if len(self._ended):
-            self._close_games(self._ended)
-            if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                info = self._deal_at_once(observations, info, ended | truncated)
-        return self._hand_over(observations, info), rewards, ended, truncated, info
+        own, info = self._report(masks, players, ended, self._ended)
+        return observations, own, ended, info
 
     def _start(self, picked: Array, seed: Any, options: Mapping[str, Any]) -> None:
         """Deal or load the picked games, and seat the learner. Bad input is refused before any game changes."""
@@ -262,13 +276,10 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
             raise IllegalActionError(f"expected {self.num_envs} whole numbers, one action a game, not {shown(actions)}")
         orders = given.astype(np.int64)
-        orders[self._ended] = 0
-        if orders.view(np.uint64).max() >= self.setup.num_actions:  # A negative action reads as a huge one.
-            row = orders.view(np.uint64).argmax()
+        if (row := self.setup.kernels.bound(check_orders)(orders, self._ended, self.setup.num_actions)) != NOBODY:
             raise IllegalActionError(
                 f"game {row}: an action is from 0 to {self.setup.num_actions - 1}, not {given[row]}"
             )
-        orders[self._ended] = DEAL_NEXT
         return orders
 
     def _judge(self, orders: Array) -> Array:
@@ -291,6 +302,10 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
 
     def _reach_caller(self, out: tuple[Array, Array] | None) -> tuple[Array, Array, Array, Array]:
         """Let the virtual players move, and look at every game."""
+        if is_fused(self.batch, self._seating):
+            seats = self._seating.learners if self._seating else self._players
+            turns = take_turns(self.batch, self._seating, np.full(self.num_envs, STAY), seats, out)
+            return *turns[:3], self.batch.over()
         if self._seating:
             self._seating.play_until_learner(self.batch.all_rows)
         viewers = self._seating.learners if self._seating else None
@@ -302,9 +317,10 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         won = np.zeros(self.num_envs, np.bool_)
         if len(ended_rows):
             won[ended_rows] = shares[ended_rows, self.batch.states["side"][ended_rows, self._players[ended_rows]]]
-        info = dict(zip(_KEYS, (masks, players, rewards, shares, illegal, won), strict=True))
-        info.update(zip(_FLAGS, np.ones((len(_FLAGS), self.num_envs), np.bool_), strict=True))
-        return own, info
+        return own, self._info(masks, players, rewards, shares, illegal, won)
+
+    def _info(self, *values: Array) -> Info:
+        return dict(zip(_KEYS + _FLAGS, (*values, *self._all_flags.copy()), strict=True))
 
     def _count_step(self, dealt: Array) -> Array:
         """Which games reach `max_episode_steps` with this step. They count as ended from now on."""
@@ -333,12 +349,12 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
             last = ({"observation": seen, "action_mask": mask} for seen, mask in zip(last, masks[rows], strict=True))
         final_observations = np.full(self.num_envs, None, object)
         final_observations[rows] = np.fromiter(last, object, len(rows))
-        self._deal_next(rows)
-        if self._seating:
-            players = self._reach_caller((observations, masks))[2]
+        if is_fused(self.batch, self._seating):
+            orders = np.where(done, DEAL_NEXT, SKIP)
+            players = take_turns(self.batch, self._seating, orders, final["player"], (observations, masks))[2]
         else:
-            players = self.batch.players()
-            observations[rows], masks[rows], _ = self.batch.look(rows)
+            self._deal_next(rows)
+            players = self._reach_caller((observations, masks))[2]
         info = self._report(masks, players, np.zeros_like(done), _NO_ROWS)[1]
         if self._has_extras:
             self._add_extras(info, np.flatnonzero(final.get("replaced_action", False) & ~done))
