@@ -7,7 +7,8 @@ Ray's workers.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,13 @@ from ludogym.arena.shards import Lineup, Moves, Plan, Played
 from ludogym.arena.tally import Tally
 from ludogym.arena.text import games_in_words
 from ludogym.envs._engine.engine import deal, look, reward, step
+from ludogym.envs._engine.kernels import Kernels
+from ludogym.envs._engine.threads import run_sliced
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import Status, is_allowed
 from ludogym.envs.errors import LudogymError, one_of, whole_number
 
+_GAMES_A_THREAD = 64
 _SMALL_COLUMNS = 8 + 8 + 8 + 4 + 1  # Bytes of a row's action, seat, game and return, and of the move kept till then.
 
 
@@ -136,45 +140,54 @@ class _Collector:
 
 
 def _fill(data: Dataset, moves: Moves, rows: slice, games: slice) -> None:
-    setup = data.setup
+    """On several threads: the system takes as long to hand over fresh memory as the replay takes to fill it."""
+    setup, count = data.setup, len(moves.seeds)
     data.actions[rows], data.games[rows] = moves.actions, np.arange(games.start, games.stop).repeat(moves.lengths)
     data.bots[games], data.seeds[games] = moves.seated, moves.seeds
-    given = (setup.record.zeros(), setup.kit, setup.blank, data.seeds[games], moves.lengths, data.actions[rows])
+    states, starts = setup.record.zeros(count), np.append(0, moves.lengths.cumsum())
+    given = (states, setup.kit, setup.blank, data.seeds[games], starts, data.actions[rows])
     wanted = (data.observations[rows], data.masks[rows].view(np.int8), data.seats[rows], data.returns[rows])
-    spare_mask = np.empty(setup.num_actions, np.int8)
-    if not setup.kernels.compile(_replay)(*given, *wanted, data.final_observations[games], spare_mask):
+    ends = (data.final_observations[games], np.empty((count, setup.num_actions), np.int8), np.zeros(count, np.bool_))
+    run_sliced(_compiled_replay(setup.kernels), count, _GAMES_A_THREAD, None, *given, *wanted, *ends)
+    if not ends[-1].all():
         raise LudogymError(f"a game of {setup.game} did not replay: its rules must take all their chance from roll")
 
 
+@cache
+def _compiled_replay(kernels: Kernels) -> Callable[..., None]:
+    return kernels.compile(_replay)
+
+
 def _replay(
+    first: int,
+    last: int,
     states: Array,
     kits: Array,
     blanks: Array,
     seeds: Array,
-    lengths: Array,
+    starts: Array,
     actions: Array,
     observations: Array,
     masks: Array,
     seats: Array,
     returns: Array,
     final_observations: Array,
-    spare_mask: Array,
-) -> bool:
-    """Play each game again, and write what its seats saw. Returns whether every move was legal, and ended it."""
-    state, kit, first = states[0], kits[0], 0
-    for game in range(len(seeds)):
-        deal(states, kit, blanks, 0, seeds[game])
-        for row in range(first, first + lengths[game]):
+    final_masks: Array,
+    replayed: Array,
+) -> None:
+    """Play each game again, and write what its seats saw."""
+    kit = kits[0]
+    for game in range(first, last):
+        deal(states, kit, blanks, game, seeds[game])
+        state = states[game]
+        for row in range(starts[game], starts[game + 1]):
             if not is_allowed(state, actions[row]):
-                return False
+                return
             seats[row] = state.player
             look(state, kit, seats[row], observations[row], masks[row])
             step(state, kit, actions[row])
-        if state.status != Status.OVER:
-            return False
-        for row in range(first, first + lengths[game]):
+        for row in range(starts[game], starts[game + 1]):
             returns[row] = reward(state, seats[row])
         for seat in range(final_observations.shape[1]):
-            look(state, kit, seat, final_observations[game, seat], spare_mask)
-        first += lengths[game]
-    return True
+            look(state, kit, seat, final_observations[game, seat], final_masks[game])
+        replayed[game] = state.status == Status.OVER

@@ -1,4 +1,6 @@
 import json
+import re
+import runpy
 import sys
 import tracemalloc
 from pathlib import Path
@@ -46,6 +48,8 @@ def test_the_rows_are_the_decisions_of_an_unpaired_match(game, seats, tmp_path, 
     bots = dict(list({"mine": Scribbler(), "b": "expert", "c": "greedy", "d": "greedy"}.items())[:seats])
     match(game, bots, games=9, seed=3, paired=False, record=tmp_path / "games")
     monkeypatch.setattr(shards, "MAX_BATCH", 4)
+    monkeypatch.setattr(_collect, "_GAMES_A_THREAD", 1)
+    monkeypatch.setenv("LUDOGYM_NUM_THREADS", "3")
     data = collect(game, bots, games=9, seed=3)
     assert_holds(data, read_records(tmp_path / "games"))
     assert data.complete and len(set(data.seeds)) == 9
@@ -123,3 +127,12 @@ def test_minari_loads_the_export_and_its_environment_agrees(ludogym, monkeypatch
 def test_without_minari_the_error_says_how_to_install_it(ludogym, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     assert "pip install 'ludogym[minari]'" in ludogym("collect facestamp random random --minari mine-v0")[2]
+
+
+@pytest.mark.slow
+def test_the_example_clones_expert(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["", "--games", "600", "--epochs", "4", "--match-games", "20"])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "clone_expert.py"), run_name="__main__")
+    out = capsys.readouterr().out
+    agreements = [float(found) for found in re.findall(r"makes ([\d.]+)%", out)]
+    assert agreements[-1] > agreements[0] + 3 and "Against expert it wins" in out
