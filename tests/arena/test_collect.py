@@ -62,6 +62,7 @@ def test_a_fault_keeps_the_finished_games(tmp_path):
     assert_holds(caught.value.result, read_records(tmp_path / "games"))
 
 
+@pytest.mark.slow
 def test_memory_follows_the_result():
     collect("facestamp", ["expert"] * 2, games=2)
     tracemalloc.start()

@@ -38,6 +38,7 @@ def test_a_users_faulty_bot_exits_with_2_and_leaves_clean_json_and_its_games(lud
     assert f"Added {result['games']} games to games." in err
 
 
+@pytest.mark.slow
 def test_tournament_writes_every_form(ludogym):
     code, out, _ = ludogym("tournament facestamp random greedy --players 3 --games 30 --json --csv t.csv --chart t.png")
     assert code == 0 and [bot["name"] for bot in json.loads(out)["bots"]] == ["random", "greedy"]
@@ -46,6 +47,7 @@ def test_tournament_writes_every_form(ludogym):
         assert chart.format == "PNG"
 
 
+@pytest.mark.slow
 def test_recorded_games_are_told_listed_drawn_and_ranked(ludogym):
     for seed in (0, 1):
         ludogym(f"match beffababbo greedy random --games 2 --max-rounds 1 --seed {seed} --record games")
@@ -148,6 +150,7 @@ def test_a_verdict_with_a_secret_seed_can_be_repeated(ludogym):
     assert json.loads(ludogym(f"{line} {one['seed']}")[1]) == one
 
 
+@pytest.mark.slow
 def test_a_review_judges_each_decision_of_the_seat_and_repeats(ludogym):
     match("facestamp", ["random"] * 2, games=1, record="games", max_turns=4)
     (record,) = read_records("games")

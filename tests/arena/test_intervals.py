@@ -46,6 +46,7 @@ def test_a_clean_sweep_does_not_claim_certainty():
     assert sweep.value == sweep.high == 1 and 0.9 < sweep.low < 0.95
 
 
+@pytest.mark.slow
 def test_real_matches_cover_the_long_runs_share_and_pairing_narrows_them(tmp_path):
     result = match("facestamp", ["greedy", "expert"], games=20_000, record=tmp_path / "games")
     shares = [record.shares[record.bots.index("greedy")] for record in read_records(tmp_path / "games")]
@@ -67,6 +68,7 @@ def drawn_meetings(strengths, seats, deals, generator):
 
 
 @pytest.mark.parametrize(("seats", "bots"), [(2, 4), (3, 4), (4, 4), (4, 2), (4, 3)])
+@pytest.mark.slow
 def test_ratings_and_the_cross_table_are_covered_95_times_in_100(seats, bots):
     strengths, generator = np.linspace(-1, 1, bots), np.random.default_rng(0)
     ratings, cells = [], []
@@ -78,6 +80,7 @@ def test_ratings_and_the_cross_table_are_covered_95_times_in_100(seats, bots):
     assert 0.92 < coverage(f"cross-table, {bots} bots, {seats} seats", cells) < 0.985
 
 
+@pytest.mark.slow
 def test_distances_from_an_anchor_are_covered_95_times_in_100():
     strengths, generator, hits = np.linspace(-1, 1, 4), np.random.default_rng(0), []
     for _ in range(200):

@@ -48,6 +48,7 @@ def test_identical_bots_score_exactly_alike(game, seats):
 
 
 @pytest.mark.parametrize("seats", [3, 4])
+@pytest.mark.slow
 def test_identical_bots_score_alike_wherever_a_stronger_one_is_listed(seats):
     others = match("beffababbo", ["expert", *["greedy"] * (seats - 1)], games=2400).bots[1:]
     assert max(bot.low for bot in others) < min(bot.high for bot in others)

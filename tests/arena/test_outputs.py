@@ -99,6 +99,7 @@ def disk_full_at(size):
         "replay games --gif old.png",
     ],
 )
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_old_file_and_is_named(ludogym, line):
     match("facestamp", ["random"] * 2, games=1, max_turns=1, record="games")
     printed = ludogym(line)[1]

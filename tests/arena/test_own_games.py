@@ -76,6 +76,7 @@ def test_a_match_reports_the_payoffs_that_its_records_hold(seats, tmp_path, monk
     assert match("misere", bots, games=301) == result
 
 
+@pytest.mark.slow
 def test_payoff_intervals_cover_the_long_runs_mean():
     truth = match("misere", ["expert", "random"], games=100_000, seed=1000).bots[0].payoff
     short = [match("misere", ["expert", "random"], games=60, seed=seed).bots[0] for seed in range(100)]
@@ -88,6 +89,7 @@ def test_a_verdict_goes_by_payoff():
     assert result.lead.value == pytest.approx(result.bots[0].payoff) and result.lead.high < 0
 
 
+@pytest.mark.slow
 def test_a_tournament_ranks_by_payoff(ludogym):
     line = "tournament misere expert random --players 3 --games 150 --record games --csv t.csv --chart t.svg --json"
     for bot in json.loads(ludogym(line)[1])["bots"]:

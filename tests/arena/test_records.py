@@ -240,6 +240,7 @@ def mutated(value, generator):
     return value
 
 
+@pytest.mark.slow
 def test_fuzzed_files_replay_or_are_refused_with_a_message(path):
     generator, refused = random.Random(0), 0
     for trial in range(3000):

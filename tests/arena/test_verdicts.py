@@ -40,6 +40,7 @@ EQUAL = {
 
 
 @pytest.mark.parametrize("case", EQUAL)
+@pytest.mark.slow
 def test_equal_bots_are_seldom_called_better_or_worse(case):
     """With no margin a match never ends as level, so it has every chance to err."""
     false = np.mean([verdict is not None for verdict in verdicts(EQUAL[case], margin=0)])
@@ -47,6 +48,7 @@ def test_equal_bots_are_seldom_called_better_or_worse(case):
     assert false <= 0.05
 
 
+@pytest.mark.slow
 def test_the_usual_interval_would_err_if_it_were_consulted_as_often():
     trials = growing_matches(EQUAL["independent games"], 1_000_000)
     false = np.mean([any(each.low > 0 or each.high < 0 for each in map(estimate_mean, leads)) for leads in trials])
@@ -54,6 +56,7 @@ def test_the_usual_interval_would_err_if_it_were_consulted_as_often():
     assert false > 0.25
 
 
+@pytest.mark.slow
 def test_a_lead_just_past_the_margin_is_seldom_called_level_and_none_is_mostly():
     assert verdicts([[0.24, 0.499, 0.261]], margin=0.01).count("level") <= 0.05 * TRIALS
     assert verdicts(EQUAL["independent games"], margin=0.01).count("level") >= 0.95 * TRIALS
