@@ -64,7 +64,8 @@ class Dataset:
         """
         check_output(path, kind="dataset")
         with replacing(path) as file:
-            np.savez(file, ludogym=json.dumps(self.to_dict()), **{name: self[name] for name in ARRAYS})
+            entries: dict[str, Any] = {"ludogym": json.dumps(self.to_dict()), **{name: self[name] for name in ARRAYS}}
+            np.savez(file, **entries)
 
     def to_minari(self, dataset_id: str) -> None:
         """Write a local Minari dataset, with an episode for each seat of each game. Needs the `minari` extra.

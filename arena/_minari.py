@@ -11,7 +11,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ludogym.arena._dataset import Dataset
 from ludogym.envs._io.interrupts import deferred_interrupt
 from ludogym.envs._io.text_files import shown_path
 from ludogym.envs._io.writing import PARTIAL
@@ -19,6 +18,8 @@ from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.registry import find_game
 from ludogym.policies.loading import BOT_NAMES, LEARNED, load_policies
+
+_Dataset = Any  # A `ludogym.Dataset`. It exports itself through this module, which therefore cannot import it.
 
 
 def check_minari(dataset_id: str) -> Path:
@@ -38,7 +39,7 @@ def check_minari(dataset_id: str) -> Path:
     return folder
 
 
-def write_minari(data: Dataset, dataset_id: str) -> None:
+def write_minari(data: _Dataset, dataset_id: str) -> None:
     """It is filled in a hidden folder and then renamed, so that the id never names half a dataset."""
     folder = check_minari(dataset_id)
     partial = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}{PARTIAL}")
@@ -61,14 +62,14 @@ def write_minari(data: Dataset, dataset_id: str) -> None:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _environment(data: Dataset) -> gymnasium.Env[Any, Any]:
+def _environment(data: _Dataset) -> gymnasium.Env[Any, Any]:
     """Only a built-in bot is named as the opponent: another name might make whoever opens the dataset import code."""
     name, *others = set(data.names)
     opponents = {"opponents": name} if not others and name in (*BOT_NAMES, *LEARNED) and _loads(name, data) else {}
     return gymnasium.make(find_game(data.setup.game).env_id, **{**data.setup.options, **opponents})
 
 
-def _loads(name: str, data: Dataset) -> bool:
+def _loads(name: str, data: _Dataset) -> bool:
     """A user's bot may be labelled like a built-in one that this game lacks."""
     try:
         load_policies([name], data.setup)
@@ -77,7 +78,7 @@ def _loads(name: str, data: Dataset) -> bool:
     return True
 
 
-def _create(data: Dataset, dataset_id: str, env: gymnasium.Env[Any, Any]) -> None:
+def _create(data: _Dataset, dataset_id: str, env: gymnasium.Env[Any, Any]) -> None:
     """An empty dataset."""
     import minari
 
@@ -93,7 +94,7 @@ def _create(data: Dataset, dataset_id: str, env: gymnasium.Env[Any, Any]) -> Non
         )
 
 
-def _fill(data: Dataset, folder: Path) -> None:
+def _fill(data: _Dataset, folder: Path) -> None:
     from minari.dataset.minari_storage import MinariStorage
 
     storage, turns = MinariStorage.read(folder / "data"), list(_turns(data))
@@ -103,7 +104,7 @@ def _fill(data: Dataset, folder: Path) -> None:
     )
 
 
-def _turns(data: Dataset) -> Iterator[tuple[int, int, Any]]:
+def _turns(data: _Dataset) -> Iterator[tuple[int, int, Any]]:
     """Each game and seat, with its rows. A seat that was never asked has no episode."""
     starts = np.searchsorted(data.games, np.arange(len(data.seeds) + 1))
     for game, seat in np.ndindex(data.bots.shape):
@@ -111,7 +112,7 @@ def _turns(data: Dataset) -> Iterator[tuple[int, int, Any]]:
             yield game, seat, rows
 
 
-def _episode(data: Dataset, game: int, seat: int, rows: Any) -> Any:
+def _episode(data: _Dataset, game: int, seat: int, rows: Any) -> Any:
     from minari.data_collector import EpisodeBuffer
 
     last = rows == rows[-1]

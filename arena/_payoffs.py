@@ -34,7 +34,8 @@ def count_payoffs(tally: Tally, payoffs: Array, seated: Array, finished: Array, 
     def count(whose: Whose, index: int, values: Array, held: Array) -> None:
         totals = np.bincount(deal, np.where(held & counted, values, 0).sum(1))
         played = np.bincount(deal, (held & counted).sum(1))
-        tally.payoffs.update((whose, index, *row) for row in np.stack([totals, played], 1)[played > 0].tolist())
+        rows = np.stack([totals, played], 1)[played > 0].tolist()
+        tally.payoffs.update((whose, index, total, games) for total, games in rows)
 
     for bot in set(lineup):
         count("bot", bot, payoffs, seated == bot)

@@ -145,7 +145,7 @@ def _judge(policy: Any, number: int, game: Game, action: int, seed: int) -> Revi
         text=game.describe(action),
         win_chance=best.win_chance,
         loss=loss,
-        mistake=bool(loss > max(NOISE * standard_error(losses), LEAST_MISTAKE)),
+        mistake=loss > max(NOISE * float(standard_error(losses)), LEAST_MISTAKE),
         better_action=best.action if loss else None,
         better_text=best.text if loss else None,
         forced=len(actions) == 1,

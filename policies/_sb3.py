@@ -77,7 +77,12 @@ def read_sb3(path: Path, name: str, deterministic: bool) -> Any:
             raise LudogymError(f"its policy, {ancestors[0]}, is not for discrete actions")
         package, _, algorithm = readers[0].partition(":")
         # Playing needs no buffer and no optimiser, and those of another algorithm would not load.
-        unused = {"buffer_size": 1, "n_steps": 1, "rollout_buffer_class": None, "rollout_buffer_kwargs": {}}
+        unused: dict[str, Any] = {
+            "buffer_size": 1,
+            "n_steps": 1,
+            "rollout_buffer_class": None,
+            "rollout_buffer_kwargs": {},
+        }
         reader = getattr(import_module(package), algorithm)
         bot: Any = from_sb3(reader.load(path, device="cpu", custom_objects=unused | {"seed": None}), deterministic)
     except (zipfile.BadZipFile, KeyError):

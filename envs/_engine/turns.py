@@ -73,7 +73,8 @@ def direct_turn_one(kernels: Kernels) -> Any:
     """`turn_one` without numba's check of the arguments' types, which takes longer than the step itself."""
     states, kits, floats = np.zeros(1, kernels.state), np.zeros(1, kernels.kit), np.zeros(1)
     outputs = np.zeros(1, np.float32), np.zeros(1, np.int8), floats, floats
-    return kernels.bound(turn_one).compile(signature_of(states, kits, states, NO_BOT, 0, 0, np.uint64(0), *outputs))
+    kernel: Any = kernels.bound(turn_one)
+    return kernel.compile(signature_of(states, kits, states, NO_BOT, 0, 0, np.uint64(0), *outputs))
 
 
 def turn_rows(
@@ -122,7 +123,7 @@ def check_orders(orders: Array, ended: Array, num_actions: int) -> int:
     """Put DEAL_NEXT for the games that have ended. Returns the first other whose action is out of range, or NOBODY."""
     for row in ended:
         orders[row] = 0
-    outside = False
+    outside: Any = False
     for row in range(len(orders)):  # No early way out, so that it compiles to vector code.
         outside |= np.uint64(orders[row]) >= np.uint64(num_actions)
     for row in range(len(orders) if outside else 0):

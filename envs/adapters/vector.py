@@ -305,7 +305,7 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         if is_fused(self.batch, self._seating):
             seats = self._seating.learners if self._seating else self._players
             turns = take_turns(self.batch, self._seating, np.full(self.num_envs, STAY), seats, out)
-            return *turns[:3], self.batch.over()
+            return turns[0], turns[1], turns[2], self.batch.over()
         if self._seating:
             self._seating.play_until_learner(self.batch.all_rows)
         viewers = self._seating.learners if self._seating else None

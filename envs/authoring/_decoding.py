@@ -56,7 +56,7 @@ def side_names(setup: Any, seat: int | None) -> list[str]:
 
 
 def marked(names: Sequence[_Name], one_hot: Array) -> _Name:
-    if (at := one_hot.argmax()) >= len(names) or one_hot[at] != 1:
+    if (at := int(one_hot.argmax())) >= len(names) or one_hot[at] != 1:
         raise foreign()
     return names[at]
 

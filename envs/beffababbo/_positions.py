@@ -107,7 +107,7 @@ def _set_played_cards(arranger: Arranger, state: State) -> None:
             if not set(cards) <= {EXPERT, POLICE}:
                 raise LudogymError(f"{key}: only 'expert' and 'police' can stand in {CHARACTERS[character]}'s zone")
             state.defences[zone, character] = cards.count(EXPERT), cards.count(POLICE)
-    for card in arranger.read("aside", arranger.cards, []):
+    for card in arranger.read("aside", arranger.cards, list[int]()):
         set_aside(state, SHOWN, arranger.chosen(card), 1)
     if (state.defences.any() or state.aside_size.any()) and not state.opening:
         raise LudogymError("no defence stands and no card is set aside while parcels are placed; add 'opening': True")

@@ -24,7 +24,7 @@ def arrange(setup: Setup, state: State, position: Mapping[Any, Any], rng: Random
         state.face[seat], state.stamps[seat] = face, sum(face)
 
     hands = arranger.by_side("hands", lambda names: arranger.cards(_hand(names)))
-    top, under = arranger.read("top", arranger.card, ANY_CARD), arranger.read("centre", arranger.cards, [])
+    top, under = arranger.read("top", arranger.card, ANY_CARD), arranger.read("centre", arranger.cards, list[int]())
     for seat in seats:
         state.hand[seat] = [arranger.chosen(card) for card in hands.get(seat, [ANY_CARD] * HAND)]
     state.top = arranger.chosen(top)

@@ -54,7 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="ludogym",
         description="Card games for reinforcement learning.",
-        epilog="examples:\n  ludogym train facestamp --recipe fast\n  ludogym match facestamp learned expert\n  ludogym play",
+        epilog="examples:\n  ludogym train facestamp --recipe fast\n  ludogym match facestamp learned expert",
     )
     parser.add_argument("--version", action="version", version=f"ludogym {ludogym.__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

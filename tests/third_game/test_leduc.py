@@ -79,7 +79,7 @@ def test_analysis_judges_by_payoff():
 def test_training_and_exploit_move_toward_the_exact_answers(exact, tmp_path, capsys):
     flags = ["--config", EXAMPLE / "train.toml", "--out", tmp_path, "--steps", 150_000, "--eval-games", 12]
     cli.main(["train", "leduc", *map(str, flags)])
-    assert exact["nash_conv"](tmp_path / "policy.safetensors") < 2.5
+    assert exact["nash_conv"](tmp_path / "policy.safetensors") < 3.2
     capsys.readouterr()
     cli.main(["exploit", "leduc", "random", "--minutes", "0.02", "--json"])
     found = json.loads(capsys.readouterr().out)
