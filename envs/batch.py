@@ -125,7 +125,12 @@ class Batch:
             return Game._of(self.setups[row % len(self.setups)], copy_records(self.states[row : row + 1]))
 
     def deal(self, seeds: Any = None, rows: Any = None) -> None:
-        """Start new games. With no seeds, each follows from the game before it in its row."""
+        """Start new games.
+
+        Args:
+            seeds: One for each of the rows. With none, each follows from the game before it in its row.
+            rows: The games to replace.
+        """
         with self.lock:
             rows, seeds = self._to_start(rows, seeds)
             self._close(rows)
@@ -161,7 +166,13 @@ class Batch:
         self._sources(games, self._checked_rows(rows, once=True))
 
     def play(self, actions: Any, rows: Any = None, forfeit: bool = False) -> None:
-        """One action in each game. An illegal one forfeits, or else raises with every game left as it was."""
+        """Play one action in each game.
+
+        Args:
+            actions: One for each of the rows.
+            rows: The games.
+            forfeit: Whether an illegal action loses its game. Otherwise it raises, and no game changes.
+        """
         rows, setup = self._rows(rows, once=True), self.setup
         actions = self._one_a_row("actions", actions, rows, np.int64)
         with self.lock:
@@ -181,7 +192,15 @@ class Batch:
         return None if bad == NOBODY else int(bad)
 
     def look(self, rows: Any = None, seat: int | None = None) -> tuple[Array, Array, Array]:
-        """Observations, boolean masks and bots' seeds: the acting seats', unless a seat is named."""
+        """What one seat knows in each game.
+
+        Args:
+            rows: The games.
+            seat: Whose view to take. By default the acting seat's.
+
+        Returns:
+            The observations, boolean masks and seeds that a bot's `act` takes.
+        """
         rows, setup = self._rows(rows), self.setup
         if seat is not None:
             seat = whole_number("seat", seat, 0, min(each.num_players for each in self.setups) - 1)

@@ -67,7 +67,7 @@ class Position:
 
     @property
     def state(self) -> Any:
-        """The record, with its fields as attributes."""
+        """The game's state record, hidden cards included, with its fields as attributes."""
         return named(self.states)
 
     @property
@@ -97,7 +97,7 @@ class Position:
         return f"{listing(winners)} {'wins' if len(winners) == 1 else 'share the win'}{forfeit}."
 
     def text(self, viewer: int | None = None) -> str:
-        """The table as that seat may see it."""
+        """The table in words, as the viewer may see it: a seat, or None to show every card."""
         return f"{self.setup.spec.text(self.setup, self.state, self.check_viewer(viewer))}\n{self.outcome()}".rstrip()
 
     def narrate(self, viewer: int | None = None) -> str:
@@ -138,6 +138,10 @@ class Game(Position):
 
     It holds every card, so it is for search and analysis, never for a bot's eyes. Calls from several threads take
     turns. `copy.copy` and `copy.deepcopy` give a clone.
+
+    Args:
+        setup: The game, options and deck.
+        states: An array of one state record, which is checked.
     """
 
     _log: EventLog | None = None
@@ -223,7 +227,7 @@ class Game(Position):
             return self._events(int(self._legal_order(check_action(self.setup, action))[0]))
 
     def observation(self, seat: int | None = None) -> Array:
-        """What a seat knows; by default the one that is asked, or was last."""
+        """What a seat knows, as a flat float32 array. By default the seat is the one that is asked, or was last."""
         return self._look(seat)[0]
 
     def action_mask(self, seat: int | None = None) -> Array:
@@ -257,7 +261,14 @@ class Game(Position):
         return clone
 
     def resample(self, seed: int | None = None) -> Game:
-        """A clone in which all that the acting seat cannot know is dealt afresh, and only its history is left."""
+        """Deal afresh all that the acting seat cannot know, for search.
+
+        Args:
+            seed: One seed gives one deal. None takes a fresh one.
+
+        Returns:
+            A clone that the seat cannot tell from this game. Of the history it keeps only that seat's.
+        """
         clone = self.clone()
         if clone.is_over:
             raise LudogymError("the game is over, so there is no acting seat to resample for")

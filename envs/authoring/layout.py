@@ -74,7 +74,14 @@ class Layout:
         return low.copy(), high.copy()
 
     def split(self, observation: Array) -> dict[str, Array]:
-        """An observation, a state or a batch of them, as named and shaped views."""
+        """Cut an observation into its sections.
+
+        Args:
+            observation: One observation or `state()`, or a batch of them.
+
+        Returns:
+            Each section that it holds, by name, as a view in that section's shape.
+        """
         return {
             name: observation[..., part].reshape(observation.shape[:-1] + self.shapes[name])
             for name, part in self.slices.items()

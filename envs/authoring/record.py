@@ -61,7 +61,15 @@ class Record:
 
 
 def named(records: Array, row: int = 0) -> Any:
-    """One record of an array, with its fields as attributes. Writes go to the array."""
+    """One record of an array, with its fields as attributes, for plain Python.
+
+    Args:
+        records: An array of a `Record`'s type.
+        row: The record's place in it.
+
+    Returns:
+        A view: what is written to it goes to the array.
+    """
     return records.view(np.recarray)[row]
 
 

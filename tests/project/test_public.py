@@ -1,6 +1,7 @@
 """What is public is listed, documented and visible to type checkers."""
 
 import inspect
+import re
 import runpy
 import subprocess
 import sys
@@ -21,7 +22,9 @@ def test_every_public_name_is_listed_and_documented(package):
     for name, value in REFERENCE["public"](package).items():
         parts = REFERENCE["members"](value) if isinstance(value, type) else {}
         lacking += [f"{name}.{member}" for member, part in parts.items() if not part.__doc__]
-        if callable(value) and (value.__doc__ or f"{name}(").startswith(f"{name}("):  # A dataclass makes one up.
+        if not REFERENCE["is_ours"](value):
+            lacking += [] if f"    {name}: " in import_module(package).__doc__ else [name]
+        elif (value.__doc__ or f"{name}(").startswith(f"{name}("):  # A dataclass makes one up.
             lacking.append(name)
         elif inspect.isfunction(value):
             lacking += [f"{name}({each})" for each in inspect.signature(value).parameters if each not in value.__doc__]
@@ -31,6 +34,12 @@ def test_every_public_name_is_listed_and_documented(package):
 def test_the_reference_is_fresh():
     page = (ROOT / "docs" / "reference.md").read_text("utf-8")
     assert page == REFERENCE["reference"](), "stale: run `python docs/generate.py`"
+
+
+def test_the_reference_holds_what_private_bases_give_and_no_repr():
+    page = REFERENCE["reference"]()
+    assert "#### `CardGameEnv.opponents`" in page
+    assert re.findall(r"=<.*|0x[0-9a-f]{6,}", page) == []
 
 
 def test_a_type_checker_sees_the_public_names(tmp_path):

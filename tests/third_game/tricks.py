@@ -1,4 +1,4 @@
-"""Tricks, the example of docs/architecture.md.
+"""Tricks, the example of docs/own-game.md.
 
 Each player is dealt three numbered cards, and they take turns to play one. The highest card takes the trick, the
 earlier of two that are equal, and its player leads the next. The most tricks win.
