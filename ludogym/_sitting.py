@@ -150,7 +150,8 @@ def score_in_words(game: Position) -> str:
     """As in "Stamps: Pip 6, Remy 4.", the best first."""
     sides = sorted(zip(game.setup.sides, score(game), strict=False), key=lambda side: -side[1])
     unit = guide_for(game.setup.spec).unit or "score"
-    return f"{unit.capitalize()}: {', '.join(f'{name} {points:g}' for name, points in sides)}." if sides else ""
+    parts = [f"{name}{' has' * name[-1:].isdigit()} {points:g}" for name, points in sides]  # Not "Player 1 6".
+    return f"{unit.capitalize()}: {', '.join(parts)}." if parts else ""
 
 
 def narrate(event: Position, viewer: int | None) -> str:

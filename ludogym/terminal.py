@@ -37,7 +37,7 @@ def play(sitting: Sitting) -> None:
         told = len(sitting.events)
         if asked is None:
             reason = sitting.guide.ending(sitting.setup, sitting.game.state)
-            print(f"\n{sitting.game.text()}\n{reason} {score_in_words(sitting.game)}".rstrip())
+            print("", *filter(None, [sitting.game.text(), reason, score_in_words(sitting.game)]), sep="\n")
             return
         if not sitting.people:
             sitting.advance()

@@ -27,7 +27,7 @@ export function show(svg, moving = false) {
 // The focus never moves to a new button by itself, so a key meant for one cannot press its successor.
 export function say(name, heading, text, ...buttons) {
   $("table").dataset.stage = name;
-  $("message").replaceChildren(heading ? el("b", {}, `${heading} `) : "", text);
+  $("message").replaceChildren(...[heading && el("b", {}, `${heading} `), text].filter(Boolean));
   if (buttons.length === $("buttons").children.length && buttons.every((one) => one.isConnected)) return;
   $("buttons").replaceChildren(...buttons);
   settle($("play"));

@@ -239,8 +239,7 @@ def test_events_are_shown_one_by_one_and_a_reload_keeps_the_game(visit, make_roo
     page.evaluate("""() => {
         window.said = [];
         const message = document.getElementById("message");
-        const hear = () => message.textContent && said.push(message.textContent);
-        new MutationObserver(hear).observe(message, { childList: true });
+        new MutationObserver(() => said.push(message.textContent)).observe(message, { childList: true });
     }""")
     me.press("#start")
     page.clock.resume()
