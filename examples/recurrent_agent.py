@@ -76,7 +76,7 @@ class SeatedAgent:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--updates", type=int, default=40)
+    parser.add_argument("--updates", type=int, default=20)
     parser.add_argument("--games", type=int, default=1000, help="for the match at the end")
     arguments = parser.parse_args()
 

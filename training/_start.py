@@ -12,6 +12,7 @@ from ludogym.envs.players import policy_name
 from ludogym.envs.registry import find_game
 from ludogym.envs.setup import option_names
 from ludogym.policies._forms import Labelled, labelled
+from ludogym.policies._models import is_module
 from ludogym.policies.files import layer_tensors, read_any_policy
 from ludogym.policies.loading import bot_list, load_policies
 from ludogym.policies.scripted import lens_number
@@ -50,7 +51,7 @@ class Request:
         settings = {name: value for name, value in keywords.items() if name not in own}
         parts = {name: settings.pop(name) for name in ("recipe", *FUNCTIONS) if name in settings}
         for name in parts.keys() & FUNCTIONS:
-            if not callable(function := parts[name]) or (name == "network" and hasattr(function, "state_dict")):
+            if not callable(function := parts[name]) or (name == "network" and is_module(function)):
                 kind = "a function from a setup to a torch module" if name == "network" else "a function"
                 raise LudogymError(f"{name} must be {kind}, not {shown(function)}", subject=name)
         if "opponents" in settings:

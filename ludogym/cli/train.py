@@ -12,7 +12,7 @@ from ludogym.training.config_file import read_config
 
 GROUPS = {
     "length, checkpoints and evaluation": "steps checkpoint_seconds keep_every eval_every eval_games",
-    "opponents and imitation": "opponents self_play snapshots snapshot_steps teacher imitation_steps",
+    "opponents, decks and imitation": "opponents self_play snapshots snapshot_steps deck_steps teacher imitation_steps",
     "the network": "init lens hidden share_weights averaging",
     "PPO": "",  # And every setting that no group names.
     "the machine": "device threads precision overlap",

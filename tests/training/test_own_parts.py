@@ -67,7 +67,7 @@ class TestNetwork:
             resume(network=partial(Awkward, width=8))
         with pytest.raises(LudogymError, match="began without reward="):
             resume(network=network, reward=print)
-        assert resume(network=network).steps == 3584
+        assert resume(network=Awkward).steps == 3584
 
     def test_a_new_run_starts_from_its_file(self, own_run, quick, tmp_path):
         file = own_run[0] / "policy.safetensors"
