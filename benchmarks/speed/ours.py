@@ -1,113 +1,106 @@
-"""Random play in Ludogym."""
+"""Random play in Ludogym. `batch` and `single` also run on the baseline, so they use only what it has."""
 
 import time
+from random import random
 from typing import Any
 
 import gymnasium as gym
 import numba
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
 
+import ludogym
 from benchmarks.speed import peers
-from benchmarks.speed.timing import BATCH, Loop, Result, pick, rate
-from ludogym.envs.authoring.record import Array
-from ludogym.envs.batch import Batch
-from ludogym.envs.registry import GAMES
-from ludogym.envs.setup import make_setup
+from benchmarks.speed.timing import BATCH, Loop, pick
 
-LARGE_BATCH = 16_384
+IDS = {"facestamp": "ludogym/FaceStamp-v0", "beffababbo": "ludogym/BeffaBabbo-v0", "leduc": "example/Leduc-v0"}
 SETTLING_STEPS = 200  # Games that start together stay in step for a while, which flatters the branch predictor.
+SPARE_DRAWS = 4096
+EACH_BYTE, LAST_BYTE, TOP_BIT = np.uint64(0x0101010101010101), np.uint64(56), np.uint64(7)
 
 
-@numba.njit(cache=True)
-def pick_rows(masks: Array, draws: Array) -> Array:
-    """`pick` for a batch, as Pgx's is: the place of the n-th legal action, for a uniform n."""
-    actions = np.empty(len(masks), np.int64)
-    legal = np.empty(masks.shape[1] + 1, np.int64)
-    for row in range(len(masks)):
-        count = np.uint64(0)
-        for action in range(masks.shape[1]):
-            legal[count] = action
-            count += np.uint64(masks[row, action])
-        actions[row] = legal[int(draws[row] * count)]
+def registered(game: str) -> str:
+    if game == "leduc":
+        ludogym.register_game(game, IDS[game], "ludogym_leduc:SPEC")
+    return IDS[game]
+
+
+@numba.njit(cache=True, error_model="numpy")
+def pick_rows(masks: NDArray[np.int8], draws: NDArray[np.float64]) -> NDArray[np.int64]:
+    """`pick` for a batch, as Pgx's is: the n-th legal action is the number of running totals that are at most n.
+
+    This is timed, so it has no branch to mispredict and reads eight actions at once: multiplying a word by EACH_BYTE
+    leaves a running total in each of its bytes. That holds for up to 127 legal actions.
+    """
+    (rows, width), cells = masks.shape, masks.view(np.uint8)
+    whole = width // 8
+    words = as_strided(cells.reshape(-1)[: 8 * min(whole, 1)].view(np.uint64), (rows, whole), (width, 8))
+    actions = np.empty(rows, np.int64)
+    for row in range(rows):
+        total = seen = passed = np.uint64(0)
+        for word in range(whole):
+            total += words[row, word]
+        total = total * EACH_BYTE >> LAST_BYTE
+        for action in range(8 * whole, width):
+            total += cells[row, np.uint64(action)]
+        place = np.uint64(int(draws[row] * np.int64(total)))
+        for word in range(whole):
+            totals = (words[row, word] + seen) * EACH_BYTE
+            passed += ((place * EACH_BYTE | EACH_BYTE << TOP_BIT) - totals) >> TOP_BIT & EACH_BYTE
+            seen = totals >> LAST_BYTE
+        passed = passed * EACH_BYTE >> LAST_BYTE
+        for action in range(8 * whole, width):
+            seen += cells[row, np.uint64(action)]
+            passed += np.uint64(seen <= place)
+        actions[row] = passed
     return actions
 
 
-def batch_loop(game: str, size: int, **options: Any) -> Loop:
-    envs = gym.make_vec(GAMES[game].env_id, size, **{"opponents": None, "num_threads": 1, **options})
-    generator = np.random.default_rng(0)
-    _, info = envs.reset(seed=0)
-    ended = np.zeros(size, np.bool_)
+def batch(game: str, size: int = BATCH, threads: int = 0, settling: int = SETTLING_STEPS, **options: Any) -> Loop:
+    """With `threads`, the clock is the wall time inside `step`, since picking moves runs on one thread."""
+    envs = gym.make_vec(registered(game), size, num_threads=threads or 1, **options)
+    draws, ended, stepping = np.random.default_rng(0).random(size + SPARE_DRAWS), np.zeros(size, np.bool_), 0.0
+    observations, info = envs.reset(seed=0)
 
-    def loop() -> int:
-        nonlocal info, ended
-        decisions = size - np.count_nonzero(ended)  # The step that only deals again is no decision.
-        _, _, ended, _, info = envs.step(pick_rows(info["action_mask"], generator.random(size)))
-        return int(decisions)
+    def play() -> int:
+        nonlocal info, ended, stepping
+        decisions = size - int(np.count_nonzero(ended))  # The step that only deals again is no decision.
+        actions = pick_rows(info["action_mask"], draws[int(random() * SPARE_DRAWS) :])
+        start = time.perf_counter()
+        _, _, ended, _, info = envs.step(actions)
+        stepping += time.perf_counter() - start
+        return decisions
 
-    return loop
-
-
-def settled(loop: Loop, steps: int = SETTLING_STEPS) -> Loop:
-    for _ in range(steps):
-        loop()
-    return loop
-
-
-def vector(seconds: float, game: str, opponents: str | None = None) -> Result:
-    loop = settled(batch_loop(game, BATCH, opponents=opponents), SETTLING_STEPS // (4 if opponents else 1))
-    return {"rate": rate(loop, seconds), "observation": make_setup(game).layout.size}
+    for _ in range(settling):
+        play()
+    return Loop(play, observations.shape[1], (lambda: stepping) if threads else time.process_time)
 
 
-def single(seconds: float, game: str, opponents: str | None = None) -> Result:
-    env = gym.make(GAMES[game].env_id, opponents=opponents)
-    size = env.reset(seed=0)[0].size
+def single(game: str, unwrapped: bool = False, **options: Any) -> Loop:
+    env = gym.make(registered(game), **options)
+    env = env.unwrapped if unwrapped else env
 
-    def loop() -> int:
+    def play() -> int:
         (_, info), decisions, ended = env.reset(), 0, False
         while not ended:
             _, _, ended, _, info = env.step(pick(info["action_mask"].nonzero()[0]))
             decisions += 1
         return decisions
 
-    return {"rate": rate(loop, seconds), "observation": size}
+    return Loop(play, env.reset(seed=0)[0].size)
 
 
-def pettingzoo(seconds: float, game: str) -> Result:
-    return peers.pettingzoo(seconds, GAMES[game].env_id)
+def pettingzoo(game: str, unwrapped: bool = False) -> Loop:
+    return peers.pettingzoo(registered(game), unwrapped)
 
 
-def playouts(seconds: float, game: str) -> Result:
-    batch = Batch(make_setup(game), BATCH, num_threads=1)
-    batch.deal(np.arange(BATCH))
+def playouts(game: str) -> Loop:
+    games = ludogym.envs.Batch(ludogym.make_setup(game), BATCH, num_threads=1)
+    games.deal(np.arange(BATCH))
 
-    def loop() -> int:
-        batch.deal()
-        return int(batch.play_out().sum())
+    def play() -> int:
+        games.deal()
+        return int(games.play_out().sum())
 
-    return {"rate": rate(loop, seconds), "observation": None}
-
-
-def fill(seconds: float, game: str, size: int = BATCH) -> Result:
-    """The limit: making fresh observation arrays and writing every byte, with no game at all."""
-    width = make_setup(game).layout.size
-
-    def loop() -> int:
-        np.empty((size, width), np.float32).view(np.uint8).fill(0)
-        return size
-
-    return {"rate": rate(loop, seconds)}
-
-
-def threads(seconds: float, game: str) -> Result:
-    """By the wall clock, without the caller's picking. The two counts take turns, so both meet the same machine."""
-    batches = [gym.make_vec(GAMES[game].env_id, LARGE_BATCH, opponents=None, num_threads=count) for count in (1, 2)]
-    generator, infos = np.random.default_rng(0), [envs.reset(seed=0)[1] for envs in batches]
-    times: list[list[float]] = [[], []]
-    while sum(times[0]) < 2 * seconds:
-        for index, envs in enumerate(batches):
-            for _ in range(10):
-                actions = pick_rows(infos[index]["action_mask"], generator.random(LARGE_BATCH))
-                start = time.perf_counter()
-                infos[index] = envs.step(actions)[-1]
-                times[index].append(time.perf_counter() - start)
-    return {"rates": [{"rate": LARGE_BATCH / float(np.median(each))} for each in times]}
+    return Loop(play)

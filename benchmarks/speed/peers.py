@@ -1,46 +1,42 @@
-"""Random play in the other libraries. Where one offers several public ways, the fastest counts."""
+"""Random play in the other libraries, by each public route that might be the fastest."""
 
 import itertools
 from typing import Any
 
 import numpy as np
 
-from benchmarks.speed.timing import BATCH, Result, pick, rate
+from benchmarks.speed.timing import BATCH, Loop, pick
 
 SCANNED_STEPS = 32
+LONGEST_LEDUC = 8
 COUNTED_GAMES = 3000
 ROLLOUTS = 100
 
 
-def open_spiel(seconds: float) -> Result:
+def open_spiel(name: str, route: str) -> Loop:
+    """`route` is "set_from", or the name of the state's method that returns a tensor."""
     import pyspiel
     from open_spiel.python.observation import make_observation
 
-    game = pyspiel.load_game("crazy_eights")
-    observation = make_observation(game)
+    game, terminal = pyspiel.load_game(name), int(pyspiel.PlayerId.TERMINAL)
+    observe = make_observation(game).set_from if route == "set_from" else getattr(type(game.new_initial_state()), route)
 
-    def play(observe: Any) -> int:
+    def play() -> int:
         state, decisions = game.new_initial_state(), 0
         while (player := state.current_player()) != terminal:
             if player >= 0:
                 observe(state, player)
                 decisions += 1
-            state.apply_action(pick(state.legal_actions()))  # This game's chance outcomes are equally likely too.
+            state.apply_action(pick(state.legal_actions()))  # These games' chance outcomes are equally likely too.
         return decisions
 
-    terminal = int(pyspiel.PlayerId.TERMINAL)
-    as_list = type(game.new_initial_state()).observation_tensor
-    ways = {
-        "set_from": rate(lambda: play(observation.set_from), seconds / 2),
-        "observation_tensor": rate(lambda: play(as_list), seconds / 2),
-    }
-    return {"rate": max(ways.values()), "ways": ways, "observation": game.observation_tensor_size()}
+    return Loop(play, game.observation_tensor_size() if route == "set_from" else getattr(game, f"{route}_size")())
 
 
-def open_spiel_playouts(seconds: float) -> Result:
+def open_spiel_playouts(name: str, route: str) -> Loop:
     import pyspiel
 
-    game = pyspiel.load_game("crazy_eights")
+    game = pyspiel.load_game(name)
     bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(game.num_players())]
     decisions = 0
     for seed in range(COUNTED_GAMES):  # Counted beforehand, so that counting is not timed.
@@ -63,11 +59,16 @@ def open_spiel_playouts(seconds: float) -> Result:
         search.mcts_search(state)
         return round(ROLLOUTS * length)
 
-    ways = {"evaluate_bots": rate(with_bots, seconds / 2), "RandomRolloutEvaluator": rate(with_rollouts, seconds / 2)}
-    return {"rate": max(ways.values()), "ways": ways, "observation": None}
+    return Loop({"evaluate_bots": with_bots, "RandomRolloutEvaluator": with_rollouts}[route])
 
 
-def pgx(seconds: float) -> Result:
+def _pick_rows(masks: Any, draws: Any) -> Any:
+    totals = masks.cumsum(1)
+    return (totals <= (draws * totals[:, -1]).astype(totals.dtype)[:, None]).sum(1)
+
+
+def pgx(scan: bool, generator: str) -> Loop:
+    """`generator` is one of JAX's random number generators, which deals the cards."""
     import jax
     import pgx
     from pgx.experimental import auto_reset
@@ -75,66 +76,86 @@ def pgx(seconds: float) -> Result:
     env = pgx.make("leduc_holdem")
     step = jax.vmap(auto_reset(env.step, env.init))
 
-    def move(carry: Any, _: None = None) -> tuple[Any, None]:
+    def move(carry: Any, draws: Any) -> tuple[Any, None]:
         state, key = carry
-        key, for_moves, for_deals = jax.random.split(key, 3)
-        counts = state.legal_action_mask.cumsum(1)
-        places = (jax.random.uniform(for_moves, (BATCH,)) * counts[:, -1]).astype(counts.dtype)
-        return (step(state, (counts > places[:, None]).argmax(1), jax.random.split(for_deals, BATCH)), key), None
+        keys = jax.random.split(key, BATCH + 1)
+        return (step(state, _pick_rows(state.legal_action_mask, draws), keys[1:]), keys[0]), None
 
-    def timed(function: Any, steps: int) -> float:
-        keys = jax.random.split(jax.random.key(0), BATCH + 1)
-        carry, compiled = (jax.jit(jax.vmap(env.init))(keys[1:]), keys[0]), jax.jit(function)
+    keys = jax.random.split(jax.random.key(0, impl=generator), BATCH + 1)
+    carry = jax.jit(jax.vmap(env.init))(keys[1:]), keys[0]
+    draws = jax.numpy.asarray(np.random.default_rng(0).random((SCANNED_STEPS, BATCH), np.float32))
+    compiled = jax.jit((lambda carry, draws: jax.lax.scan(move, carry, draws)) if scan else move)
+    calls = [draws] if scan else list(draws)
 
-        def loop() -> int:
-            nonlocal carry
-            for _ in range(SCANNED_STEPS // steps):
-                carry, _ = compiled(carry)
-            jax.block_until_ready(carry)
-            return SCANNED_STEPS * BATCH
+    def play() -> int:
+        nonlocal carry
+        for drawn in calls:
+            carry, _ = compiled(carry, drawn)
+        jax.block_until_ready(carry)
+        return SCANNED_STEPS * BATCH
 
-        return rate(loop, seconds / 2)
-
-    ways = {
-        "a call a step": timed(move, 1),
-        "lax.scan": timed(lambda carry: jax.lax.scan(move, carry, length=SCANNED_STEPS), SCANNED_STEPS),
-    }
-    return {"rate": max(ways.values()), "ways": ways, "observation": int(np.prod(env.observation_shape))}
+    return Loop(play, int(np.prod(env.observation_shape)))
 
 
-def rlcard(seconds: float) -> Result:
+def pgx_episodes(generator: str) -> Loop:
+    """Pgx's `auto_reset` deals for every game at every step. This deals once, and steps until the longest game ends."""
+    import jax
+    import pgx
+
+    env = pgx.make("leduc_holdem")
+
+    def move(state: Any, draws: Any) -> tuple[Any, Any]:
+        return jax.vmap(env.step)(state, _pick_rows(state.legal_action_mask, draws)), (~state.terminated).sum()
+
+    @jax.jit
+    def episodes(key: Any, draws: Any) -> tuple[Any, Any, Any]:
+        keys = jax.random.split(key, BATCH + 1)
+        state, decisions = jax.lax.scan(move, jax.vmap(env.init)(keys[1:]), draws)
+        return keys[0], decisions.sum(), state  # Were the state not returned, XLA would drop the observations.
+
+    key = jax.random.key(0, impl=generator)
+    calls = list(jax.numpy.asarray(np.random.default_rng(0).random((4, LONGEST_LEDUC, BATCH), np.float32)))
+
+    def play() -> int:
+        nonlocal key
+        counts = []
+        for draws in calls:
+            key, decisions, _ = episodes(key, draws)
+            counts.append(decisions)
+        return sum(map(int, counts))
+
+    return Loop(play, int(np.prod(env.observation_shape)))
+
+
+def rlcard() -> Loop:
     import rlcard
 
-    env = rlcard.make("uno", {"seed": 0})
+    env = rlcard.make("leduc-holdem", {"seed": 0})
 
-    def loop() -> int:
+    def play() -> int:
         (state, _), decisions = env.reset(), 0
         while not env.is_over():
             state, _ = env.step(pick(list(state["legal_actions"])))
             decisions += 1
         return decisions
 
-    return {"rate": rate(loop, seconds), "observation": env.reset()[0]["obs"].size}
+    return Loop(play, env.reset()[0]["obs"].size)
 
 
-def pettingzoo(seconds: float, env_id: str = "classic/leduc_holdem-v4") -> Result:
-    """Our own PettingZoo environments run through this same loop."""
+def pettingzoo(env_id: str = "classic/leduc_holdem-v4", unwrapped: bool = False) -> Loop:
+    """Our own PettingZoo environment runs through this same loop. It resets at once, without retiring the agents."""
     import pettingzoo
 
     env = pettingzoo.make("aec", env_id)
+    env = env.unwrapped if unwrapped else env
     env.reset(seed=0)
-    size = env.last()[0]["observation"].size
 
-    def loop() -> int:
+    def play() -> int:
         env.reset()
         decisions = 0
-        for _ in env.agent_iter():
-            observation, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                env.step(None)
-            else:
-                env.step(pick(observation["action_mask"].nonzero()[0]))
-                decisions += 1
+        while not env.terminations[agent := env.agent_selection]:
+            env.step(pick(env.observe(agent)["action_mask"].nonzero()[0]))
+            decisions += 1
         return decisions
 
-    return {"rate": rate(loop, seconds), "observation": size}
+    return Loop(play, env.last()[0]["observation"].size)

@@ -1,30 +1,30 @@
-"""The results as Markdown."""
+"""The results as Markdown. A group that was not measured has no rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
 
 from benchmarks.pages import table
-from benchmarks.speed.suite import TITLES
+from benchmarks.speed.races import EVENTS, LARGE_BATCH, OPPONENTS, TITLES
 from benchmarks.speed.timing import Result
 
-PEER_NAMES = {
-    "open_spiel": "OpenSpiel `crazy_eights`, state API",
-    "open_spiel_playouts": "OpenSpiel `crazy_eights`, C++ playouts",
-    "pgx": "Pgx `leduc_holdem`, 1,024 games",
-    "rlcard": "RLCard `uno`",
-    "pettingzoo": "PettingZoo `leduc_holdem`",
-}
-OUR_NAMES = {
-    "vector": "`make_vec`, 1,024 games",
-    "single": "`gym.make`",
-    "pettingzoo": "PettingZoo API",
-    "playouts": "playouts",
-}
-# Our game and API, the peer, and the ratio that we aim for.
-COMPARISONS = (
-    ("facestamp", "vector", "open_spiel", 20),
-    ("facestamp", "vector", "pgx", 3),
-    ("beffababbo", "vector", "pgx", 1.3),
-    *((game, "single", "rlcard", 3) for game in TITLES),
-    *((game, "pettingzoo", "pettingzoo", 8) for game in TITLES),
-    ("facestamp", "playouts", "open_spiel_playouts", 8),
+Rows = Iterator[list[str]]
+
+# The label, the race and our side in it.
+BESIDE_BASELINE = (
+    ("`gym.make`, `learned-v1` (default)", "single learned-v1", "ours"),
+    ("`gym.make`, `random`", "single random", "ours"),
+    ("1,024 games, `learned-v1`", "batch learned-v1", "ours"),
+    ("1,024 games, `random`", "batch random", "ours"),
+    ("1,024 games, `None`", "batch None", "ours"),
+    ("The same, `copy=False`", "batch None", "reused"),
+)
+# The label, the group, the race, our side and the peer's.
+BESIDE_PEERS = (
+    ("1,024 Leducs", "leduc", "batch", "ours", "Pgx"),
+    ("1,024 Leducs", "leduc", "batch", "reused", "Pgx"),
+    *(("One Leduc", "leduc", "single", "ours", peer) for peer in ("OpenSpiel", "RLCard", "PettingZoo")),
+    ("1,024 FaceStamps", "crazy_eights", "batch", "ours", "OpenSpiel"),
+    ("FaceStamp playouts", "crazy_eights", "playouts", "ours", "OpenSpiel"),
 )
 
 
@@ -33,78 +33,80 @@ def short(rate: float) -> str:
     return f"{rate / unit:.3g}{suffix}"
 
 
+def fastest(side: Result) -> tuple[str, list[float]]:
+    """The route with the highest median, and its rate in each round."""
+    return max(((name, route["rates"]) for name, route in side.items()), key=lambda route: median(route[1]))
+
+
+def ratio(first: Sequence[float], second: Sequence[float]) -> str:
+    """Taken round by round: the median, the lowest and the highest."""
+    ratios = [one / other for one, other in zip(first, second, strict=True)]
+    middle = median(ratios)
+    digits = 2 if middle < 2 else 1 if middle < 100 else 0
+    return f"**{middle:.{digits}f}x** ({min(ratios):.{digits}f}-{max(ratios):.{digits}f})"
+
+
 def sections(results: Result) -> dict[str, str]:
-    machine, opponents = results["machine"], f"`{results['opponents']}`"
-    games = {TITLES[game]: each for game, each in results["games"].items()}
-    versions = ", ".join(f"{name} {number}" for name, number in machine["versions"].items())
+    groups, games = results["groups"], list(TITLES.values())
+    versions = "".join(f", {name} {number}" for name, number in results["versions"].items())
     return {
-        "machine": f"{machine['processor']}, {machine['cores']} cores, {machine['system']}. {versions}.",
-        "peers": table(
-            ["Ours", "Decisions/s", "Observation", "Beside", "Decisions/s", "Observation", "Ratio", "Aim"],
-            (_comparison(results, *each) for each in COMPARISONS),
-        ),
-        "ways": table(
-            ["Peer", "Way", "Decisions/s"],
-            (
-                [PEER_NAMES[name], way, short(rate)]
-                for name, peer in results["peers"].items()
-                for way, rate in peer.get("ways", {}).items()
-            ),
-        ),
-        "opponents": table(
-            ["Game", "Opponents", "Learner's decisions/s, 1,024 games", "One game"],
-            (
-                [title, opponents, short(game["vector_opponents"]["rate"]), short(game["single_opponents"]["rate"])]
-                for title, game in games.items()
-            ),
-        ),
-        "scaling": table(
-            ["Game", "Games", "ns a decision", "ns to fill an observation", "Ratio", "Memory, MiB", "KiB a game"],
-            (
-                [title, *_scaling(int(size), run)]
-                for title, game in games.items()
-                for size, run in game["scaling"].items()
-            ),
-        ),
-        "threads": table(
-            ["Game", "1 thread, steps/s", "2 threads", "Ratio"],
-            ([title, *_threads(*(run["rate"] for run in game["threads"]))] for title, game in games.items()),
-        ),
-        "endurance": table(
-            ["Game", "Decisions", "Peak memory after a tenth of them, MiB", "After all"],
-            ([title, *_endurance(game["endurance"])] for title, game in games.items()),
-        ),
-        "start": table(
-            ["Game", "Importing gymnasium and numba", "First step", f"Against {opponents}", "The same, cold cache"],
-            ([title, *_start(game)] for title, game in games.items()),
-        ),
+        "machine": f"{results['machine']}{versions}. The baseline is commit `{results['baseline']}`.",
+        "baseline": _grid(["Opponents", *games], _baseline(groups)),
+        "peers": _grid(["Ours", "Peer", "Ratio"], _peers(groups)),
+        "costs": _grid(["Setting", *games], _costs(groups)),
+        "resources": _grid(["Measure", *games], _resources(groups)),
     }
 
 
-def _comparison(results: Result, game: str, api: str, peer: str, aim: float) -> list[str]:
-    ours, theirs = results["games"][game][api], results["peers"][peer]
-    ratio = ours["rate"] / theirs["rate"]
-    return [
-        *(f"{TITLES[game]}, {OUR_NAMES[api]}", short(ours["rate"]), str(ours["observation"] or "none")),
-        *(PEER_NAMES[peer], short(theirs["rate"]), str(theirs["observation"] or "none")),
-        *(f"**{ratio:.1f}x**", f"{aim}x, {'met' if ratio >= aim else 'missed'}"),
-    ]
+def _grid(header: list[str], rows: Iterable[list[str]]) -> str:
+    return table(header, found) if (found := list(rows)) else "Not measured."
 
 
-def _scaling(size: int, run: Result) -> list[str]:
-    times = [f"{1e9 / run['rate']:.0f}", f"{1e9 / run['fill']:.0f}", f"{run['fill'] / run['rate']:.1f}x"]
-    return [f"{size:,}", *times, f"{run['mebibytes']:.1f}", f"{run['mebibytes'] * 1024 / size:.1f}"]
+def _cell(race: Result, side: str, beside: str) -> str:
+    rates = fastest(race[side])[1]
+    return f"{short(median(rates))}, {ratio(rates, fastest(race[beside])[1])}"
 
 
-def _threads(one: float, two: float) -> list[str]:
-    return [short(one), short(two), f"{two / one:.2f}x"]
+def _baseline(groups: Result) -> Rows:
+    if races := groups.get("baseline"):
+        for label, name, side in BESIDE_BASELINE:
+            yield [label, *(_cell(races[f"{game} {name}"], side, "baseline") for game in TITLES)]
 
 
-def _endurance(run: Result) -> list[str]:
-    return [f"{run['steps']:,}", f"{run['mebibytes'][0]:.1f}", f"{run['mebibytes'][-1]:.1f}"]
+def _peers(groups: Result) -> Rows:
+    for label, group, name, side, peer in BESIDE_PEERS:
+        if group in groups:
+            (our_route, ours), (their_route, theirs) = (fastest(groups[group][name][each]) for each in (side, peer))
+            yield [
+                f"{label}, `{our_route}`: {short(median(ours))}",
+                f"{peer}, `{their_route}`: {short(median(theirs))}",
+                ratio(ours, theirs),
+            ]
 
 
-def _start(game: Result) -> list[str]:
-    warm = game["warm_seconds"]
-    steps = (f"{warm[name]:.2f} s ({warm[name] / warm['imports']:.2f}x)" for name in ("alone", "opponents"))
-    return [f"{warm['imports']:.2f} s", *steps, f"{game['cold_seconds']:.1f} s"]
+def _costs(groups: Result) -> Rows:
+    if races := groups.get("threads"):
+        for opponents in OPPONENTS:
+            cells = (_cell(races[f"{game} {opponents}"], "two", "one") for game in TITLES)
+            yield [f"Two threads, {LARGE_BATCH:,} games, `{opponents}`", *cells]
+    if races := groups.get("events"):
+        for api, label in (("single", "`gym.make`, `learned-v1`"), ("batch", "1,024 games, `None`")):
+            cells = (_cell(races[f"{game} {api}"], "with", "without") for game in TITLES)
+            yield [f"`events={EVENTS}`, {label}", *cells]
+
+
+def _resources(groups: Result) -> Rows:
+    if cold := groups.get("cold"):
+        yield ["Cold start", *(f"{cold[game]:.1f} s" for game in TITLES)]
+    if warm := groups.get("warm"):
+        runs = [warm[game] for game in TITLES]
+        cells = (f"{median(run['ours']):.2f} s, {ratio(run['ours'], run['baseline'])}" for run in runs)
+        yield ["Warm start, over the baseline's", *cells]
+    if memory := groups.get("memory"):
+        runs = [memory[game] for game in TITLES]
+        sizes = "/".join(f"{int(size):,}" for size in runs[0]["growth"])
+        cells = ("/".join(f"{1024 * added / int(size):.1f}" for size, added in run["growth"].items()) for run in runs)
+        yield [f"KiB a game, among {sizes}", *cells]
+        steps = runs[0]["steps"]
+        cells = (f"{run['peaks'][0]:.1f}/{run['peaks'][-1]:.1f}" for run in runs)
+        yield [f"Peak MiB after {short(steps / len(runs[0]['peaks']))}/{short(steps)} decisions", *cells]

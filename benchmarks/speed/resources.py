@@ -1,10 +1,9 @@
-"""How time and memory grow with a batch's size, and with its age."""
+"""How memory grows with a batch's size, and with its age. Each function needs a process of its own."""
 
 import resource
 import sys
 
-from benchmarks.speed.ours import batch_loop, fill, settled
-from benchmarks.speed.timing import BATCH, Result, rate
+from benchmarks.speed.ours import batch
 
 SAMPLES = 10
 MEBIBYTE = 2**20
@@ -15,18 +14,19 @@ def peak_memory() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / MEBIBYTE
 
 
-def scaling(seconds: float, game: str, size: int) -> Result:
-    settled(batch_loop(game, 2))  # So that loading the code is not counted as the games' memory.
+def growth(game: str, size: int) -> float:
+    """The MiB that a batch adds to the peak."""
+    batch(game, 2, opponents="random")  # So that loading the code is not counted as the games' memory.
     before = peak_memory()
-    speed = rate(settled(batch_loop(game, size), 30), seconds)
-    return {"rate": speed, "mebibytes": peak_memory() - before, "fill": fill(seconds / 3, game, size)["rate"]}
+    batch(game, size, settling=10, opponents="random")
+    return peak_memory() - before
 
 
-def endurance(seconds: float, game: str, steps: int) -> Result:
+def endurance(game: str, steps: int) -> list[float]:
     """Peak memory after each tenth of the steps."""
-    loop, done, samples = batch_loop(game, BATCH), 0, []
+    play, done, samples = batch(game, settling=0, opponents="random").play, 0, []
     for sample in range(1, SAMPLES + 1):
         while done < steps * sample // SAMPLES:
-            done += loop()
+            done += play()
         samples.append(peak_memory())
-    return {"steps": steps, "mebibytes": samples}
+    return samples

@@ -1,102 +1,98 @@
-"""What is measured, and in which order."""
+"""Takes the measurements, one group at a time."""
 
-import json
-import os
 import platform
-import statistics
-import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.speed import races
+from benchmarks.speed.processes import CORES, ROOT, Ask, Checkout
+from benchmarks.speed.races import TITLES, Race
 from benchmarks.speed.timing import Result
-from ludogym.envs.registry import GAMES
 
-ROOT = Path(__file__).parents[2]
-TITLES = {"facestamp": "FaceStamp", "beffababbo": "BeffaBabbo"}
-PEERS = ("open_spiel", "open_spiel_playouts", "pgx", "rlcard", "pettingzoo")
-OURS = ("vector", "single", "pettingzoo", "playouts")
+RACES = {each.__name__: each for each in (races.baseline, races.crazy_eights, races.leduc, races.threads, races.events)}
+GROUPS = (*RACES, "warm", "cold", "memory")
 SIZES = (1_000, 10_000, 100_000)
-PACKAGES = ("ludogym", "numpy", "numba", "gymnasium", "pettingzoo", "open_spiel", "pgx", "jax", "rlcard")
-STARTS = 5
 FIRST_STEP = """
 import gymnasium
-env = gymnasium.make("ludogym:{env_id}", opponents={opponents!r})
+env = gymnasium.make("ludogym:ludogym/{}-v0")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """
 
 
+def in_turns(calls: dict[Any, Callable[[], Any]], rounds: int) -> dict[Any, list[Any]]:
+    """Each call's answers, after a round to warm up. Every other round runs backwards, so that drift favours none."""
+    answers: dict[Any, list[Any]] = {name: [] for name in calls}
+    for number in range(1 + rounds):
+        for name in reversed(calls) if number % 2 else calls:
+            answers[name].append(calls[name]())
+    return {name: each[1:] for name, each in answers.items()}
+
+
+def machine() -> str:
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text().splitlines() if listing.exists() else []
+    models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return f"{models[0] if models else platform.machine()}, {len(CORES)} cores, {platform.system()}"
+
+
+@dataclass
 class Suite:
-    """`cache` is an empty folder for numba, so that the first start is a cold one."""
+    ours: Checkout
+    baseline: Checkout
+    seconds: float
+    rounds: int
+    steps: int
 
-    def __init__(self, cache: str, seconds: float, steps: int, opponents: str) -> None:
-        self.variables = os.environ | {"NUMBA_CACHE_DIR": cache, "JAX_PLATFORMS": "cpu"}
-        self.variables.pop("LUDOGYM_NUM_THREADS", None)
-        self.seconds, self.steps, self.opponents = seconds, steps, opponents
-        pinnable = hasattr(os, "sched_getaffinity")
-        self.cores = sorted(os.sched_getaffinity(0)) if pinnable else list(range(os.cpu_count() or 1))
+    def measure(self, group: str) -> Result:
+        if group not in RACES:
+            return {game: getattr(self, f"_{group}")(game) for game in _announced(group, TITLES)}
+        planned = RACES[group]()
+        names = {way["process"] for race in planned.values() for side in race.values() for way in side.values()}
+        with ExitStack() as stack:
+            checkouts = {name: self.baseline if name == "baseline" else self.ours for name in names}
+            cores = 2 if group == "threads" else 1
+            workers = {name: stack.enter_context(checkout.worker(cores)) for name, checkout in checkouts.items()}
+            return {name: self._race(planned[name], workers) for name in _announced(group, planned)}
 
-    def run(self) -> Result:
-        games: Result = {game: {"cold_seconds": self._first_step(game, self.opponents)} for game in TITLES}
-        for game, results in games.items():
-            results.update(self._game(game))
-        peers = {name: self._measure(f"peers:{name}", seconds=2 * self.seconds) for name in PEERS}
-        with ThreadPoolExecutor() as pool:  # These are not timed, so they may share the machine.
-            runs = pool.map(lambda game: self._measure("resources:endurance", None, game=game, steps=self.steps), games)
-            for results, endurance in zip(games.values(), runs, strict=True):
-                results["endurance"] = endurance
-        return {"machine": self._machine(), "opponents": self.opponents, "peers": peers, "games": games}
+    def _race(self, race: Race, workers: dict[str, Ask]) -> Result:
+        def spell(process: str, **arguments: Any) -> Result:
+            return workers[process]("timing:spell", seconds=self.seconds, **arguments)
 
-    def _game(self, game: str) -> Result:
-        results: Result = {name: self._measure(f"ours:{name}", game=game) for name in OURS}
-        for name in ("vector", "single"):
-            results[f"{name}_opponents"] = self._measure(f"ours:{name}", game=game, opponents=self.opponents)
-        results["threads"] = self._measure("ours:threads", 2, game=game)["rates"]
-        results["scaling"] = {str(size): self._measure("resources:scaling", game=game, size=size) for size in SIZES}
-        starts = [
-            (
-                self._time("import gymnasium, numba"),
-                self._first_step(game, None),
-                self._first_step(game, self.opponents),
-            )
-            for _ in range(STARTS)
-        ]
-        medians = map(statistics.median, zip(*starts, strict=True))
-        results["warm_seconds"] = dict(zip(("imports", "alone", "opponents"), medians, strict=True))
-        return results
+        calls = {(side, name): partial(spell, **way) for side, routes in race.items() for name, way in routes.items()}
+        result: Result = {side: {} for side in race}
+        for (side, name), spells in in_turns(calls, self.rounds).items():
+            result[side][name] = {"observed": spells[0]["observed"], "rates": [round(each["rate"]) for each in spells]}
+        return result
 
-    def _measure(self, target: str, cores: int | None = 1, **arguments: Any) -> Result:
-        print(target, *arguments.values(), file=sys.stderr)
-        allowed = json.dumps(self.cores[-cores:] if cores else self.cores)
-        printed = self._python(
-            "-m", "benchmarks.speed.worker", allowed, target, json.dumps({"seconds": self.seconds, **arguments})
-        )
-        return json.loads(printed.splitlines()[-1])
+    def _warm(self, game: str) -> Result:
+        sides = {"ours": self.ours, "baseline": self.baseline}
+        code = FIRST_STEP.format(TITLES[game])
+        return in_turns({side: partial(checkout.seconds, code) for side, checkout in sides.items()}, self.rounds)
 
-    def _first_step(self, game: str, opponents: str | None) -> float:
-        return self._time(FIRST_STEP.format(env_id=GAMES[game].env_id, opponents=opponents))
+    def _cold(self, game: str) -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return Checkout(ROOT, Path(empty)).seconds(FIRST_STEP.format(TITLES[game]))
 
-    def _time(self, code: str) -> float:
-        start = time.perf_counter()
-        self._python("-c", code)
-        return time.perf_counter() - start
+    def _memory(self, game: str) -> Result:
+        def alone(function: str, **arguments: Any) -> Any:
+            with self.ours.worker() as ask:
+                return ask(f"resources:{function}", game=game, **arguments)
 
-    def _python(self, *arguments: str) -> str:
-        command = [sys.executable, *arguments]
-        return subprocess.run(
-            command, cwd=ROOT, env=self.variables, stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
-
-    def _machine(self) -> Result:
-        listing = Path("/proc/cpuinfo")
-        lines = listing.read_text().splitlines() if listing.exists() else []
-        models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+        alone("growth", size=SIZES[0])  # Compiling would set a peak that hides the games.
         return {
-            "processor": models[0] if models else platform.machine(),
-            "cores": len(self.cores),
-            "system": platform.system(),
-            "versions": {"Python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
+            "growth": {str(size): alone("growth", size=size) for size in SIZES},
+            "steps": self.steps,
+            "peaks": alone("endurance", steps=self.steps),
         }
+
+
+def _announced(group: str, names: Iterable[str]) -> Iterable[str]:
+    for name in names:
+        print(f"{group}: {name}", file=sys.stderr)
+        yield name

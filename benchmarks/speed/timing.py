@@ -1,16 +1,21 @@
 """How a loop is timed, and how it picks its moves. Every library goes through these."""
 
-import statistics
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
+from pkgutil import resolve_name
 from random import random
-from typing import Any
+from typing import Any, NamedTuple
 
-Loop = Callable[[], int]  # Plays for a moment, and returns how many decisions that took.
 Result = dict[str, Any]
 
 BATCH = 1024
-SPELLS = 5
+
+
+class Loop(NamedTuple):
+    play: Callable[[], int]  # Plays for a moment, and returns how many decisions that took.
+    observed: int = 0  # How many numbers a seat observes.
+    clock: Callable[[], float] = time.process_time
 
 
 def pick(legal: Sequence[Any]) -> Any:
@@ -18,13 +23,17 @@ def pick(legal: Sequence[Any]) -> Any:
     return legal[int(random() * len(legal))]
 
 
-def rate(loop: Loop, seconds: float, clock: Callable[[], float] = time.process_time) -> float:
-    """Decisions a second: the median of several spells, after one call to compile and one spell to warm up."""
-    loop()
-    rates = []
-    for _ in range(1 + SPELLS):
-        decisions, start = 0, clock()
-        while (elapsed := clock() - start) < seconds / SPELLS or not decisions:
-            decisions += loop()
-        rates.append(decisions / elapsed)
-    return statistics.median(rates[1:])
+@cache
+def _kept(maker: str, **arguments: Any) -> Loop:
+    loop = resolve_name(f"benchmarks.speed.{maker}")(**arguments)
+    loop.play()  # Compiles.
+    return loop
+
+
+def spell(seconds: float, maker: str, **arguments: Any) -> Result:
+    """Decisions a second over one spell. The loop is made once, and goes on where its last spell stopped."""
+    play, observed, clock = _kept(maker, **arguments)
+    decisions, start, deadline = 0, clock(), time.perf_counter() + seconds
+    while time.perf_counter() < deadline or not decisions:  # The CPU clock is too slow to read after each game.
+        decisions += play()
+    return {"rate": decisions / (clock() - start), "observed": observed}

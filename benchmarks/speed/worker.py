@@ -1,13 +1,15 @@
-"""One measurement in a process of its own: `python -m benchmarks.speed.worker CORES MODULE:FUNCTION ARGUMENTS`."""
+"""A process that stays on its cores, and answers each line `["module:function", arguments]` with a line of JSON."""
 
 import json
 import os
 import sys
-from importlib import import_module
+from pkgutil import resolve_name
 
 if __name__ == "__main__":
-    cores, target, arguments = sys.argv[1:]
     if hasattr(os, "sched_setaffinity"):  # Before any library starts its threads.
-        os.sched_setaffinity(0, json.loads(cores))
-    module, function = target.split(":")
-    print(json.dumps(getattr(import_module(f"benchmarks.speed.{module}"), function)(**json.loads(arguments))))
+        os.sched_setaffinity(0, json.loads(sys.argv[1]))
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Some libraries print.
+    for line in sys.stdin:
+        function, arguments = json.loads(line)
+        print(json.dumps(resolve_name(f"benchmarks.speed.{function}")(**arguments)), file=answers, flush=True)

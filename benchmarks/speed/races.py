@@ -1,0 +1,106 @@
+"""What is timed beside what. A race has sides, and a side has routes, of which its fastest counts."""
+
+from typing import Any
+
+Route = dict[str, Any]  # The process that plays it, the function that makes its loop, and that function's arguments.
+Race = dict[str, dict[str, Route]]
+
+TITLES = {"facestamp": "FaceStamp", "beffababbo": "BeffaBabbo"}
+OPPONENTS = ("learned-v1", "random", None)
+LARGE_BATCH = 16_384
+EVENTS = 16
+
+
+def route(process: str, maker: str, /, **arguments: Any) -> Route:
+    return {"process": process, "maker": maker, **arguments}
+
+
+def _ours(api: str, game: str, opponents: str | None, process: str = "ours", **options: Any) -> dict[str, Route]:
+    name = {"single": "gym.make", "batch": "make_vec"}[api]
+    return {name: route(process, f"ours:{api}", game=game, opponents=opponents, **options)}
+
+
+def baseline() -> dict[str, Race]:
+    races = {
+        f"{game} {api} {opponents}": {side: _ours(api, game, opponents, side) for side in ("ours", "baseline")}
+        for game in TITLES
+        for api, seated in (("single", OPPONENTS[:2]), ("batch", OPPONENTS))
+        for opponents in seated
+    }
+    for game in TITLES:
+        races[f"{game} batch None"]["reused"] = _ours("batch", game, None, copy=False)
+    return races
+
+
+def crazy_eights() -> dict[str, Race]:
+    def theirs(maker: str, *names: str) -> dict[str, Route]:
+        return {name: route("OpenSpiel", maker, name="crazy_eights", route=name) for name in names}
+
+    return {
+        "batch": {
+            "ours": _ours("batch", "facestamp", None),
+            "OpenSpiel": theirs("peers:open_spiel", "set_from", "observation_tensor"),
+        },
+        "playouts": {
+            "ours": {"play_out": route("ours", "ours:playouts", game="facestamp")},
+            "OpenSpiel": theirs("peers:open_spiel_playouts", "evaluate_bots", "RandomRolloutEvaluator"),
+        },
+    }
+
+
+def leduc() -> dict[str, Race]:
+    wrappings = {"": False, ".unwrapped": True}
+    return {
+        "batch": {
+            "ours": _ours("batch", "leduc", None),
+            "reused": {"copy=False": _ours("batch", "leduc", None, copy=False)["make_vec"]},
+            "Pgx": {
+                f"{name},{generator}": route("Pgx", maker, generator=generator, **options)
+                for name, maker, options in (
+                    ("jit", "peers:pgx", {"scan": False}),
+                    ("scan", "peers:pgx", {"scan": True}),
+                    ("episodes", "peers:pgx_episodes", {}),
+                )
+                for generator in ("threefry2x32", "rbg")
+            },
+        },
+        "single": {
+            "ours": {
+                name + suffix: route("ours", maker, game="leduc", unwrapped=unwrapped, **options)
+                for name, maker, options in (
+                    ("gym.make", "ours:single", {"opponents": None}),
+                    ("pettingzoo.make", "ours:pettingzoo", {}),
+                )
+                for suffix, unwrapped in wrappings.items()
+            },
+            "OpenSpiel": {
+                name: route("OpenSpiel", "peers:open_spiel", name="leduc_poker", route=name)
+                for name in ("set_from", "observation_tensor", "information_state_tensor")
+            },
+            "RLCard": {"step": route("RLCard", "peers:rlcard")},
+            "PettingZoo": {
+                f"make{suffix}": route("PettingZoo", "peers:pettingzoo", unwrapped=unwrapped)
+                for suffix, unwrapped in wrappings.items()
+            },
+        },
+    }
+
+
+def threads() -> dict[str, Race]:
+    settling = {"learned-v1": 15, "random": 50, None: 100}
+    return {
+        f"{game} {opponents}": {
+            side: _ours("batch", game, opponents, size=LARGE_BATCH, threads=count, settling=settling[opponents])
+            for side, count in (("two", 2), ("one", 1))
+        }
+        for game in TITLES
+        for opponents in OPPONENTS
+    }
+
+
+def events() -> dict[str, Race]:
+    return {
+        f"{game} {api}": {"with": _ours(api, game, opponents, events=EVENTS), "without": _ours(api, game, opponents)}
+        for game in TITLES
+        for api, opponents in (("single", "learned-v1"), ("batch", None))
+    }
