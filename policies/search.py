@@ -35,7 +35,7 @@ DEALS_A_REVIEW = 8
 CAUTION = 16  # Deals. With far fewer, a rare outcome may not have shown yet, so the standard errors count for more.
 # Once the guide expects this reward, the game is as good as won and many moves are equal. Then a win counts for more
 # the further the game has got, and the guide's opinion for less.
-SURE, HASTE, SURE_TRUST = 0.95, 0.3, 0.05
+SURE, HASTE, SURE_TRUST = 0.99, 0.1, 0.02
 
 
 @stub
@@ -225,7 +225,7 @@ def search_rows(
                     step(work[2 * row + 1], kit, move)
                     result = play_on(guide, work[2 * row + 1], kit, seat, start, seen, mask, depth)
                     if hurry:
-                        result = min(result, SURE) * (1 + HASTE * progress(work[2 * row + 1]))
+                        result = min(result, 1.0) * (1 + HASTE * progress(work[2 * row + 1]))
                     leading = result if move == moves[0] else leading
                     scores[move] += result
                     squares[move] += (result - leading) ** 2
