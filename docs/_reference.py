@@ -103,8 +103,8 @@ def entry(name: str, value: Any) -> Iterator[str]:
         yield f"`{signature(name, value)}`"
     yield prose(value)
     if isinstance(value, type):
-        if base := next((base for base in value.__mro__[1:] if base in entries()), None):
-            yield f"It is a {link(base)}, and has all its members."
+        if bases := [base for base in value.__bases__ if base in entries()]:
+            yield f"It extends {' and '.join(map(link, bases))}, whose members it also has."
         for member, part in members(value).items():
             yield f"#### `{signature(f'{name}.{member}', part)}`\n\n{prose(part)}"
 
