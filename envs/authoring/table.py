@@ -115,27 +115,54 @@ def uniform(seed: int, purpose: int) -> float:
 
 @rule
 def roll(state: Table, limit: int) -> int:
-    """The game's own next random number, from 0 to limit - 1."""
+    """Draw the game's own next random number. Rules take all their chance from this.
+
+    Args:
+        state: The game.
+        limit: How many outcomes there are.
+
+    Returns:
+        A whole number from 0 to `limit - 1`.
+    """
     state.rng += GOLDEN_GAMMA  # type: ignore[assignment]
     return pick_below(scramble(state.rng), limit)
 
 
 @rule
 def ask(state: Table, seat: int) -> None:
-    """Stop proceeding, and wait for that seat to decide."""
+    """Stop proceeding, and wait for a decision.
+
+    Args:
+        state: The game.
+        seat: Who is to act.
+    """
     state.player = seat
     state.status = Status.ASKING
 
 
 @rule
 def is_asked(state: Table, seat: int) -> bool:
-    """Whether the game waits for that seat."""
+    """Whether the game waits for a seat.
+
+    Args:
+        state: The game.
+        seat: Any seat.
+
+    Returns:
+        True if that seat is to act now.
+    """
     return state.status == Status.ASKING and state.player == seat
 
 
 @rule
 def allow(state: Table, action: int, condition: bool) -> None:
-    """Make the action legal if the condition holds. It takes no branch, which chance would make unpredictable."""
+    """Make the action legal if the condition holds. It takes no branch, which chance would make unpredictable.
+
+    Args:
+        state: The game.
+        action: An action's number.
+        condition: Whether it is legal.
+    """
     state.legal[np.uint64(action) // np.uint64(WORD)] |= np.int64(condition) << (action & (WORD - 1))
 
 
@@ -146,20 +173,41 @@ def is_allowed(state: Table, action: int) -> bool:
 
 @rule
 def finish(state: Table, winners: int) -> None:
-    """End the game. `winners` has one bit for each side that shares the win."""
+    """End the game.
+
+    Args:
+        state: The game.
+        winners: One bit for each side that shares the win, such as `1 << side`.
+    """
     state.winners = winners
     state.status = Status.OVER
 
 
 @rule
 def share(state: Table, side: int) -> float:
-    """The side's share of the win: 0 until the end."""
+    """A side's share of the win.
+
+    Args:
+        state: The game.
+        side: The side's number.
+
+    Returns:
+        1 divided by the number of winners if it is among them; else 0, as before the end.
+    """
     return 1.0 / count_bits(np.int64(state.winners)) if (state.winners >> side) & 1 else 0.0  # type: ignore[arg-type]
 
 
 @rule
 def leaders(scores: Array, count: int) -> int:
-    """One bit for each of the first `count` sides that has the best score."""
+    """Find who is ahead.
+
+    Args:
+        scores: A score for each side.
+        count: How many sides there are.
+
+    Returns:
+        One bit for each side with the highest score, as `finish` takes them.
+    """
     best, bits = scores[0], 0
     for side in range(count):
         if scores[side] > best:
@@ -203,6 +251,11 @@ def lowest_bit(bits: int) -> int:
 
 @rule
 def fill(array: Array, value: int) -> None:
-    """Set every entry of a flat array, without the checks and copies of a slice assignment."""
+    """Set every entry of a flat array, without the checks and copies of a slice assignment.
+
+    Args:
+        array: An array with one axis.
+        value: What every entry becomes.
+    """
     for index in range(len(array)):
         array[index] = value
