@@ -37,7 +37,9 @@ def add_game_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--gifts", type=int, metavar="N", help="BeffaBabbo: gifts in the deck; 20, 40 or 60")
     group.add_argument(
-        "--thief-attack", action=argparse.BooleanOptionalAction, help="BeffaBabbo: the thief attack rule (default: on)"
+        "--thief-attack",
+        action=argparse.BooleanOptionalAction,
+        help="BeffaBabbo: whether thieves can be played from hand (default: on)",
     )
     group.add_argument(
         "--max-rounds", type=int, metavar="N", help="BeffaBabbo: end a game after N rounds (default: 3 for each gift)"

@@ -48,7 +48,13 @@ def add_commands(subparsers: Any) -> None:
     )
     parser.add_argument("--seed", type=int, metavar="S", help="the seed of the first deal (default: random)")
     parser.add_argument("--record", type=Path, metavar="FILE", help=f"where finished games go (default {RECORD_FILE})")
-    parser.add_argument("--port", type=int, default=0, metavar="N", help="the port to serve on (default: a free one)")
+    parser.add_argument(
+        "--port",
+        type=int,
+        default=0,
+        metavar="N",
+        help="the port to serve on (default: that of the latest game in progress, or a free one)",
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the table's address")
     add_game_options(parser)
     parser.set_defaults(run=run)
