@@ -52,7 +52,7 @@ ON_OTHER_DECKS = [("learned", "expert", (2 * FEW, 0, 2 * FEW, 0, 0, 2 * FEW))]
 STALLING = [
     *((bot, False, (2000, 2000, 1000, 1000)) for bot in ("expert", "learned-v1", "learned")),
     ("learned", True, (2000, 2000, 1000, 1000)),
-    ("master:32", False, (100, 0, 0, 0)),
+    ("master:32", False, (600, 0, 0, 0)),
 ]
 
 

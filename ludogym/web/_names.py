@@ -34,7 +34,7 @@ def seat_labels(setup: Setup, names: Sequence[str]) -> list[str]:
     unnamed = "you" if sum(map(is_person, names)) == 1 else PERSON
     characters = guide_for(setup.spec).characters
     return [
-        ((characters and _typed(name)) or unnamed) if is_person(name) else f"{_bot_label(name, names)} bot"
+        ((_typed(name) if characters else "") or unnamed) if is_person(name) else f"{_bot_label(name, names)} bot"
         for name in names
     ]
 
