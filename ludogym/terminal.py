@@ -33,7 +33,7 @@ def play(sitting: Sitting) -> None:
         print(_COMMANDS)
     while True:
         asked = sitting.game.current_player
-        _tell(sitting, viewer, told, paced=True)
+        _narrate(sitting, viewer, told, paced=True)
         told = len(sitting.events)
         if asked is None:
             reason = sitting.guide.ending(sitting.setup, sitting.game.state)
@@ -45,7 +45,7 @@ def play(sitting: Sitting) -> None:
         if viewer != asked:
             _hand_over(sitting.setup.sides[sitting.setup.seat_sides[asked]], asked == holder)
             viewer = holder = asked
-            _tell(sitting, viewer, heard[asked], paced=False)
+            _narrate(sitting, viewer, heard[asked], paced=False)
         heard[asked] = told
         if not sitting.play(_ask_move(sitting)) and shared:
             viewer = ONLOOKER
@@ -83,7 +83,7 @@ def _hand_over(name: str, has_keyboard: bool) -> None:
     _clear()
 
 
-def _tell(sitting: Sitting, viewer: int | None, start: int, paced: bool) -> None:
+def _narrate(sitting: Sitting, viewer: int | None, start: int, paced: bool) -> None:
     for line, beats, logged in sitting.story(viewer, start):
         if logged:
             print(f"  {line}", flush=True)

@@ -31,9 +31,9 @@ def take_turns(
     seen, seats = batch._outputs(out), actors.copy()
     results = np.zeros(size), np.zeros((size, len(setup.sides))), np.zeros((size, setup.num_players))
     flags = np.zeros((3, size), np.bool_)
-    table = batch.states, setup.kit, batch._blanks, bot.argument() if bot else NO_BOT, fixed_seat(seating)
+    games = batch.states, setup.kit, batch._blanks, bot.argument() if bot else NO_BOT, fixed_seat(seating)
     kernel, grain = setup.kernels.bound(turn_rows), bot.games_a_thread if bot else GAMES_A_THREAD
-    run_sliced(kernel, size, grain, batch.num_threads, *table, orders, seats, *seen, *results, flags)
+    run_sliced(kernel, size, grain, batch.num_threads, *games, orders, seats, *seen, *results, flags)
     if seating:
-        seating.note_seats(seats)
+        seating.keep_seats(seats)
     return *seen, seats, *results, flags

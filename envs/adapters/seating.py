@@ -72,7 +72,7 @@ class Seating:
             self._current[rows] = self._upcoming[rows]
             self._drop_unused()
 
-    def note_seats(self, seats: Array | int) -> None:
+    def keep_seats(self, seats: Array | int) -> None:
         """Where compiled code has seated the learner, in every game."""
         self.learners[:] = self._first_seats[:] = seats
 

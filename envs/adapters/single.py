@@ -136,7 +136,7 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
             order, seed = (DEAL_NEXT, 0) if seeds is None else (DEAL_SEEDED, int(seeds[0]))
             seen, *_, info = self._turn(order, fixed_seat(seating), seed)
             if seating:
-                seating.note_seats(self._player)
+                seating.keep_seats(self._player)
             self._started = self._playing = True
             return seen, info
         self._close_games(rows)

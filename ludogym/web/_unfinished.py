@@ -34,8 +34,8 @@ class Unfinished:
 
     def to_json(self) -> str:
         game = {"game": self.setup.game, "options": self.setup.options, "seed": self.seed, "actions": self.actions}
-        table = {"bots": self.bots, "time": self.time.isoformat(), "port": self.port}
-        return json.dumps({"format": FORMAT, "version": VERSION, **game, **table}, separators=(",", ":"))
+        seated = {"bots": self.bots, "time": self.time.isoformat(), "port": self.port}
+        return json.dumps({"format": FORMAT, "version": VERSION, **game, **seated}, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: bytes) -> Unfinished:

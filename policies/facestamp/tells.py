@@ -102,13 +102,13 @@ def note_card(state: State, kit: Kit, seat: int, wishes: tuple[int, int, int], c
 @rule
 def read_tells(state: State, kit: Kit, seat: int, odds: Array) -> None:
     """For each kind of card that the acting seat cannot see, the odds that this seat holds it and not the pile."""
-    notes, shared, units, wishes = stack_floats(WIDTH), stack_floats(WIDTH), stack_floats(WIDTH), wants(state, seat)
-    note_seat(state, kit, seat, notes)
-    add_inputs(SEAT_WEIGHTS, notes[:SEAT_NOTES], False, BIAS, shared)
+    inputs, shared, units, wishes = stack_floats(WIDTH), stack_floats(WIDTH), stack_floats(WIDTH), wants(state, seat)
+    note_seat(state, kit, seat, inputs)
+    add_inputs(SEAT_WEIGHTS, inputs[:SEAT_NOTES], False, BIAS, shared)
     for card in range(kit.num_kinds):
         if unseen_copies(state, kit, card):
-            note_card(state, kit, seat, wishes, card, notes)
-            add_inputs(CARD_WEIGHTS, notes[:CARD_NOTES], False, shared, units)
+            note_card(state, kit, seat, wishes, card, inputs)
+            add_inputs(CARD_WEIGHTS, inputs[:CARD_NOTES], False, shared, units)
             total = np.float32(0)
             for unit in range(WIDTH):
                 total += max(units[unit], np.float32(0)) * OUTPUT[unit]
