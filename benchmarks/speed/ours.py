@@ -1,6 +1,7 @@
 """Random play in Ludogym. `batch` and `single` also run on the baseline, so they use only what it has."""
 
 import time
+from functools import cache
 from random import random
 from typing import Any
 
@@ -26,35 +27,44 @@ def registered(game: str) -> str:
     return IDS[game]
 
 
-@numba.njit(cache=True, error_model="numpy")
 def pick_rows(masks: NDArray[np.int8], draws: NDArray[np.float64]) -> NDArray[np.int64]:
-    """`pick` for a batch, as Pgx's is: the n-th legal action is the number of running totals that are at most n.
+    """`pick` for a batch, as Pgx's is: the n-th legal action is the number of running totals that are at most n."""
+    return _picker(masks.shape[1])(masks, draws)
 
-    This is timed, so it has no branch to mispredict and reads eight actions at once: multiplying a word by EACH_BYTE
-    leaves a running total in each of its bytes. That holds for up to 127 legal actions.
+
+@cache
+def _picker(width: int) -> Any:
+    """Picking is timed, so it is compiled for one width, has no branch to mispredict and reads eight actions at once.
+
+    Multiplying a word by EACH_BYTE leaves a running total in each of its bytes. That holds up to 127 legal actions.
     """
-    (rows, width), cells = masks.shape, masks.view(np.uint8)
     whole = width // 8
-    words = as_strided(cells.reshape(-1)[: 8 * min(whole, 1)].view(np.uint64), (rows, whole), (width, 8))
-    actions = np.empty(rows, np.int64)
-    for row in range(rows):
-        total = seen = passed = np.uint64(0)
-        for word in range(whole):
-            total += words[row, word]
-        total = total * EACH_BYTE >> LAST_BYTE
-        for action in range(8 * whole, width):
-            total += cells[row, np.uint64(action)]
-        place = np.uint64(int(draws[row] * np.int64(total)))
-        for word in range(whole):
-            totals = (words[row, word] + seen) * EACH_BYTE
-            passed += ((place * EACH_BYTE | EACH_BYTE << TOP_BIT) - totals) >> TOP_BIT & EACH_BYTE
-            seen = totals >> LAST_BYTE
-        passed = passed * EACH_BYTE >> LAST_BYTE
-        for action in range(8 * whole, width):
-            seen += cells[row, np.uint64(action)]
-            passed += np.uint64(seen <= place)
-        actions[row] = passed
-    return actions
+
+    @numba.njit(cache=True, error_model="numpy")
+    def picker(masks: NDArray[np.int8], draws: NDArray[np.float64]) -> NDArray[np.int64]:
+        rows, cells = len(masks), masks.view(np.uint8)
+        words = as_strided(cells.reshape(-1)[: 8 * min(whole, 1)].view(np.uint64), (rows, whole), (width, 8))
+        actions = np.empty(rows, np.int64)
+        for row in range(rows):
+            total = seen = passed = np.uint64(0)
+            for word in range(whole):
+                total += words[row, word]
+            total = total * EACH_BYTE >> LAST_BYTE
+            for action in range(8 * whole, width):
+                total += cells[row, np.uint64(action)]
+            place = np.uint64(int(draws[row] * np.int64(total)))
+            for word in range(whole):
+                totals = (words[row, word] + seen) * EACH_BYTE
+                passed += ((place * EACH_BYTE | EACH_BYTE << TOP_BIT) - totals) >> TOP_BIT & EACH_BYTE
+                seen = totals >> LAST_BYTE
+            passed = passed * EACH_BYTE >> LAST_BYTE
+            for action in range(8 * whole, width):
+                seen += cells[row, np.uint64(action)]
+                passed += np.uint64(seen <= place)
+            actions[row] = passed
+        return actions
+
+    return picker
 
 
 def batch(game: str, size: int = BATCH, threads: int = 0, settling: int = SETTLING_STEPS, **options: Any) -> Loop:

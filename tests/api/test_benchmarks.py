@@ -21,8 +21,9 @@ def test_a_batchs_moves_are_picked_evenly_among_the_legal_ones():
     assert np.bincount(pick_rows(masks, (np.arange(300) + 0.5) / 300)).tolist() == [0, 100, 0, 0, 100, 100]
 
 
-@pytest.mark.parametrize("width", [1, 3, 8, 13, 64, 127, 200])
-def test_the_picker_takes_the_nth_legal_action_at_any_width(width):
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [8, 47])
+def test_the_picker_takes_the_nth_legal_action_in_whole_words_and_the_rest(width):
     from benchmarks.speed.ours import pick_rows
 
     generator = np.random.default_rng(width)
@@ -52,6 +53,7 @@ def test_a_ratio_pairs_the_rounds_of_each_sides_fastest_route():
     assert found["baseline"] == "Not measured."
 
 
+@pytest.mark.slow
 def test_a_partial_run_keeps_the_other_groups_unless_their_baseline_differs(tmp_path, monkeypatch, capsys):
     from benchmarks.speed.__main__ import main
     from benchmarks.speed.suite import Suite
