@@ -2,7 +2,7 @@
 
 strength   one minute for each game and seed: the share of the wins against the expert
 speed      steps a second with a lens, beside another checkout's
-stalling   how long solo BeffaBabbo lasts, after equal steps with and without haste
+stalling   how long solo BeffaBabbo lasts, once learned-v2 has trained on at that table with and without haste
 """
 
 import argparse
@@ -82,6 +82,7 @@ def solo(policy: Path, deterministic: bool) -> list[str]:
 def stalling(folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
     grid = [["Haste", "Seed", "Moves", "Wins", "At the cap", "Median rounds"]]
     words = f"beffababbo --recipe fast --steps {arguments.steps} --threads {arguments.threads} --eval-games 12"
+    words += " --init learned-v2 --players 1 --learning-rate 5e-4 --entropy 0.004"  # A young policy does not yet stall.
     for name, flags in (("none", "--haste 0"), ("the recipe's", "")):
         for seed in arguments.seeds:
             policy = folder / train(folder, f"{words} --seed {seed} {arguments.flags} {flags}")["policy"]
@@ -100,7 +101,7 @@ def main() -> None:
     parser.add_argument(
         "--beside", type=Path, metavar="DIR", help="speed: the folder that holds another ludogym package"
     )
-    parser.add_argument("--steps", type=int, default=4_000_000, help="stalling: of each run")
+    parser.add_argument("--steps", type=int, default=1_000_000, help="stalling: of each run")
     parser.add_argument("--flags", default="", help="strength and stalling: more flags for each run")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from difflib import get_close_matches
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
@@ -66,12 +67,16 @@ class TrainConfig:
         2400, int, "games against each opponent in an evaluation; the last has 5 times more", 12, 10**7, resumable=True
     )
     device: str = setting(
-        "auto", str, "cpu, cuda, or auto to take a GPU if one works", choices=("auto", "cpu", "cuda"), resumable=True
+        "auto",
+        str,
+        "where to train: cpu, cuda, or auto to take a GPU if one works",
+        choices=("auto", "cpu", "cuda"),
+        resumable=True,
     )
     precision: str = setting(
         "auto",
         str,
-        "float32, bfloat16, or auto to take bfloat16 where it is fast",
+        "the number format: float32, bfloat16, or auto to take bfloat16 where it is fast",
         choices=("auto", "float32", "bfloat16"),
         resumable=True,
     )
@@ -151,9 +156,8 @@ class TrainConfig:
 
 
 SETTINGS = {spec.name: spec for spec in fields(TrainConfig)}
-TrainConfig.__doc__ = (TrainConfig.__doc__ or "").rstrip() + "".join(
-    f"\n        {name}: {spec.metadata['help'][0].upper()}{spec.metadata['help'][1:]}."
-    for name, spec in SETTINGS.items()
+TrainConfig.__doc__ = cleandoc(TrainConfig.__doc__ or "") + "".join(
+    f"\n    {name}: {spec.metadata['help'][0].upper()}{spec.metadata['help'][1:]}." for name, spec in SETTINGS.items()
 )
 
 
