@@ -156,6 +156,13 @@ class SelfPlayPPO(MaskablePPO):
         self._player.shutdown()
         close_games(self.tables.batch)
 
+    def train(self) -> None:
+        """The value loss grows with the square of the rewards, and would drown the policy's in the layers that they
+        share. So it is scaled down where a game's payoffs, or a user's shaping, are larger than a win.
+        """
+        self.vf_coef = self.config.value_weight / max(float(np.square(self._learned.returns).mean()), 1.0)
+        super().train()
+
     def imitate(self) -> None:
         """In place of PPO's update: make the buffer's moves likelier, and learn their values."""
         optimizer = self.policy.optimizer

@@ -104,10 +104,10 @@ def narrate(setup: Setup, state: State, viewer: int | None) -> str:
             return f"The thief finds {card} in {zone}, and sets it aside."
         case Event.RESHUFFLED:
             shuffle = "The set-aside cards are shuffled into the deck. " if state.event_detail else ""
-            errand = "sets out" if state.phase == Phase.FETCH and _can_fetch(state) else "finds nothing to fetch"
+            errand = "sets out" if _can_fetch(state) else "finds nothing to fetch"
             return f"{shuffle}The courier {errand} for {where}."
         case Event.FETCHED:
-            short = state.phase == Phase.FETCH and state.remaining and not _can_fetch(state)
+            short = state.remaining and not _can_fetch(state)
             ending = ", and finds nothing more." if short else "."
             return f"The courier brings {where} {card if known else 'a parcel'} from {source}{ending}"
         case Event.REDIRECTED:

@@ -98,7 +98,9 @@ def test_it_runs_from_a_read_only_install_with_no_home(tmp_path):
     (home := tmp_path / "home").touch()
     before = set(tmp_path.rglob("*"))
     code = "import ludogym.envs.game as k, ludogym as l; print(k.__file__, l.new_game('facestamp', 0).is_over)"
-    printed = run_python("-c", code, PYTHONPATH=tmp_path, HOME=home, XDG_CACHE_HOME=None, NUMBA_CACHE_DIR=None)
+    printed = run_python(
+        "-c", code, cwd=tmp_path, PYTHONPATH=tmp_path, HOME=home, XDG_CACHE_HOME=None, NUMBA_CACHE_DIR=None
+    )
     assert printed == f"{package / 'envs' / 'game.py'} False"
     assert set(tmp_path.rglob("*")) == before
 
