@@ -40,7 +40,7 @@ def _picker(width: int) -> Any:
     """
     whole = width // 8
 
-    @numba.njit(cache=True, error_model="numpy")
+    @numba.njit(error_model="numpy")  # Cached, the pickers of two widths could share a symbol.
     def picker(masks: NDArray[np.int8], draws: NDArray[np.float64]) -> NDArray[np.int64]:
         rows, cells = len(masks), masks.view(np.uint8)
         words = as_strided(cells.reshape(-1)[: 8 * min(whole, 1)].view(np.uint64), (rows, whole), (width, 8))
