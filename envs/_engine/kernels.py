@@ -26,7 +26,7 @@ from ludogym.envs._engine.engine import (
     write_results,
 )
 from ludogym.envs._engine.native import prefetch
-from ludogym.envs.authoring.compiler import Function, compile_kernel
+from ludogym.envs.authoring.compiler import Function, compile_kernel, flattened
 from ludogym.envs.authoring.contract import GameSpec, observe, proceed, reveal
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import NO_EVENT, NOBODY, Status, derive, fill, is_allowed, pick_below
@@ -190,6 +190,7 @@ def next_event(states: Array, kits: Array, action: int) -> None:
     list_legal(state, kits[0])
 
 
+@flattened
 def play_out(first: int, last: int, states: Array, kits: Array, seed: int, lengths: Array) -> None:
     """Finish each game with uniformly random legal moves, and count them."""
     for row in range(first, last):

@@ -12,7 +12,7 @@ import numpy as np
 from ludogym.envs._engine.engine import deal, drawn_seat, forfeit, look, next_seed, step, write_results
 from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED, ROWS_AHEAD, STAY, Kernels
 from ludogym.envs._engine.native import call, prefetch, signature_of
-from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.compiler import flattened, rule
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import NOBODY, Kit, Status, Table, is_allowed
 
@@ -77,6 +77,7 @@ def direct_turn_one(kernels: Kernels) -> Any:
     return kernel.compile(signature_of(states, kits, states, NO_BOT, 0, 0, np.uint64(0), *outputs))
 
 
+@flattened
 def turn_rows(
     first: int,
     last: int,

@@ -23,6 +23,7 @@ Bindings = Mapping[Callable[..., Any], Callable[..., Any]]
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _RULES: set[Any] = set()
+_FLATTENED: set[Any] = set()
 
 
 def rule(function: Function) -> Function:
@@ -37,11 +38,18 @@ def stub(function: Function) -> Function:
     return function
 
 
+def flattened(function: Function) -> Function:
+    """Mark a kernel into which every rule is to be inlined. It runs a sixth faster, and compiles slower."""
+    _FLATTENED.add(function)
+    return function
+
+
 def compile_kernel(function: Function, bindings: Bindings | None = None, salt: str = "") -> Function:
     """An entry point that releases the GIL, compiles on its first call and is cached on disk where that is possible."""
     if numba.config.DISABLE_JIT:  # numba lets the rules write `state.field`, which NumPy's records do not.
         raise LudogymError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
-    kernel = _copy(function, _bound_globals(function, bindings or {}, {}), salt)
+    flat = function in _FLATTENED
+    kernel = _copy(function, _bound_globals(function, bindings or {}, {}, flat), salt + "flat" * flat)
     dispatcher = numba.njit(kernel, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
     with suppress(RuntimeError, OSError):  # No folder can be written to, so each process compiles for itself.
         try:
@@ -53,7 +61,7 @@ def compile_kernel(function: Function, bindings: Bindings | None = None, salt: s
     return dispatcher
 
 
-def _bound_globals(function: Any, bindings: Bindings, done: dict[Any, Any]) -> dict[str, Any]:
+def _bound_globals(function: Any, bindings: Bindings, done: dict[Any, Any], flat: bool) -> dict[str, Any]:
     """The globals that must differ for this function to reach bound rules in place of stubs."""
     changed = {}
     for name in function.__code__.co_names:
@@ -62,8 +70,9 @@ def _bound_globals(function: Any, bindings: Bindings, done: dict[Any, Any]) -> d
             continue
         if callee not in done:
             done[callee] = bindings.get(callee, callee)
-            if done[callee] in _RULES and (inner := _bound_globals(done[callee], bindings, done)):
-                done[callee] = rule(_copy(done[callee], inner))
+            if done[callee] in _RULES and ((inner := _bound_globals(done[callee], bindings, done, flat)) or flat):
+                done[callee] = _copy(done[callee], inner, "flat" * flat)
+                register_jitable(no_cfunc_wrapper=True, forceinline=flat, **_OPTIONS)(done[callee])
         if done[callee] is not callee:
             changed[name] = done[callee]
     return changed
@@ -75,7 +84,8 @@ def _copy(function: Any, changed: dict[str, Any], salt: str = "") -> Any:
     numba files its cache, and links symbols, by name, and watches the caller's file alone. Without this an edited
     rule in another file would go on running from the cache.
     """
-    copy = FunctionType(function.__code__, function.__globals__ | changed, function.__name__, function.__defaults__)
+    namespace = function.__globals__ | changed
+    copy = FunctionType(function.__code__, namespace, function.__name__, function.__defaults__, function.__closure__)
     parts = [salt, repr((_OPTIONS, numba.config.BOUNDSCHECK)), *_reached(copy, set())]
     copy.__qualname__ = f"{function.__name__}_{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:16]}"
     return copy
@@ -88,6 +98,8 @@ def _reached(value: Any, seen: set[Any]) -> Iterator[str]:
         if value not in seen:
             seen.add(value)
             yield repr(value.__defaults__)
+            for cell in value.__closure__ or ():
+                yield from _reached(cell.cell_contents, seen)
             yield from _code_reached(value.__code__, value.__globals__, seen)
     elif isinstance(definition := getattr(value, "_defn", None), FunctionType):  # An intrinsic.
         yield from (repr(cell.cell_contents) for cell in definition.__closure__ or ())
