@@ -9,7 +9,9 @@ from importlib import import_module
 from typing import Any
 
 PACKAGES = [
-    f"ludogym{rest}" for rest in ("", ".envs", ".envs.adapters", ".envs.authoring", ".policies", ".arena", ".training")
+    "ludogym",
+    *(f"ludogym.envs{part}" for part in ("", ".adapters", ".authoring", ".pictures")),
+    *(f"ludogym.{layer}" for layer in ("policies", "arena", "training", "cli")),
 ]
 HEAD = "# Reference\n\nEvery public name, generated from the docstrings by `python docs/generate.py`."
 _SECTION = re.compile(r"^(Args|Attributes|Returns|Yields|Raises|Example):\n((?:(?:    .*)?\n)+)", re.MULTILINE)

@@ -5,6 +5,8 @@ from ludogym.envs.beffababbo import cards, invariants, observation, options, rul
 from ludogym.envs.beffababbo._events import witness
 from ludogym.envs.beffababbo.state import Event
 
+__all__ = ["SPEC"]
+
 SPEC = GameSpec(
     name="beffababbo",
     proceed=rules.proceed,

@@ -5,6 +5,8 @@ from ludogym.envs.facestamp import cards, invariants, likeness, observation, opt
 from ludogym.envs.facestamp._events import witness
 from ludogym.envs.facestamp.state import STAMPS_TO_WIN, Event
 
+__all__ = ["SPEC"]
+
 SPEC = GameSpec(
     name="facestamp",
     proceed=rules.proceed,

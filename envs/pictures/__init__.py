@@ -24,6 +24,8 @@ from ludogym.envs.pictures.scene import INK, LETTER_WIDTH, ONLOOKER, PAPER, Look
 from ludogym.envs.pictures.svg import to_svg
 from ludogym.envs.registry import resolve
 
+__all__ = ["Look", "Scene", "write_gif"]
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 

@@ -20,13 +20,21 @@ Point: TypeAlias = tuple[float, float]
 
 @dataclass(frozen=True)
 class Look:
-    """Who is looking, and at what kind of screen."""
+    """Who is looking, and at what kind of screen.
 
-    viewer: int | None = None  # A seat, ONLOOKER, or None for the referee.
+    Attributes:
+        viewer: A seat, -1 for an onlooker who sees no hand, or None for the referee.
+        narrow: Whether the screen is a phone's.
+        choices: The legal actions, if this viewer is asked and may know it.
+        labels: Who takes each seat.
+        awaited: The seat that a shared screen is being passed to.
+    """
+
+    viewer: int | None = None
     narrow: bool = False
-    choices: frozenset[int] = frozenset()  # The legal actions, if this viewer is asked and may know it.
-    labels: Sequence[str] = ()  # Who takes each seat.
-    awaited: int | None = None  # The seat that a shared screen is being passed to.
+    choices: frozenset[int] = frozenset()
+    labels: Sequence[str] = ()
+    awaited: int | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -78,6 +86,15 @@ Shape: TypeAlias = Path | Text | Group
 
 @dataclass(frozen=True)
 class Scene:
+    """A picture, as a game's `draw` returns it.
+
+    Attributes:
+        width: In pixels.
+        height: In pixels.
+        background: Its colour.
+        shapes: Paths, texts and groups from `ludogym.envs.pictures.scene`, back to front.
+    """
+
     width: int
     height: int
     background: str

@@ -18,6 +18,8 @@ from ludogym.cli._process import drop_unwritten, prepare_streams, sure_interrupt
 from ludogym.cli.common import announce_compiling
 from ludogym.envs.errors import LudogymError, printable
 
+__all__ = ["main"]
+
 _MODULES = ("train", "_plot", "match", "tournament", "_exploit", "_collect", "play", "replay", "ranking", "deck")
 BAD_INPUT = 2
 
@@ -64,6 +66,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input exits with status 2, and Ctrl-C with 130.
+
+    Args:
+        argv: The words after `ludogym`; by default, those of the process.
+    """
     prepare_streams()
     try:
         with sure_interrupt(), warnings.catch_warnings():

@@ -1,1 +1,3 @@
 """The table in the browser: `ludogym play`."""
+
+__all__: list[str] = []

@@ -3,6 +3,8 @@
 from ludogym.policies.beffababbo import _decks, expert, greedy, lens, outlook
 from ludogym.policies.scripted import ScriptedBots, Tuning
 
+__all__ = ["BOTS"]
+
 BOTS = ScriptedBots(
     greedy=greedy.greedy,
     expert=expert.expert,

@@ -3,6 +3,8 @@
 from ludogym.policies.facestamp import _decks, expert, lens, outlook
 from ludogym.policies.scripted import ScriptedBots, Tuning
 
+__all__ = ["BOTS"]
+
 BOTS = ScriptedBots(
     greedy=expert.greedy,
     expert=expert.expert,
