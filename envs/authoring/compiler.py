@@ -102,14 +102,32 @@ def _reached(value: Any, seen: set[Any]) -> Iterator[str]:
                 yield from _reached(cell.cell_contents, seen)
             yield from _code_reached(value.__code__, value.__globals__, seen)
     elif isinstance(definition := getattr(value, "_defn", None), FunctionType):  # An intrinsic.
-        yield from (repr(cell.cell_contents) for cell in definition.__closure__ or ())
-        yield from _code_reached(definition.__code__, {}, seen)
+        yield from _built(definition, seen)
     elif isinstance(value, EnumMeta):
         yield repr(dict(value.__members__))
     elif isinstance(value, np.ndarray):
         yield f"{value.dtype}{value.shape}{value.tobytes().hex()}"
     elif isinstance(value, int | float | str | tuple | np.generic):
         yield repr(value)
+
+
+def _built(function: FunctionType, seen: set[Any]) -> Iterator[str]:
+    """The same for an intrinsic, which is plain Python: its own package's helpers and numbers, but not numba's."""
+    seen.add(function)
+    yield from _code_reached(function.__code__, {}, seen)
+    named = (function.__globals__.get(name) for name in _names(function.__code__))
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    for value in [*cells, *(each for each in named if isinstance(each, FunctionType | int | float))]:
+        if not isinstance(value, FunctionType):
+            yield repr(value)
+        elif value not in seen and value.__module__.partition(".")[0] == function.__module__.partition(".")[0]:
+            yield from _built(value, seen)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        yield from _names(constant) if isinstance(constant, CodeType) else ()
 
 
 def _code_reached(code: CodeType, namespace: dict[str, Any], seen: set[Any]) -> Iterator[str]:

@@ -22,10 +22,18 @@ class Suit(IntEnum):
 """,
     "scoring.py": """
 from ludogym.envs.authoring.compiler import rule
+from numba import types
+from numba.extending import intrinsic
 from numbers_used import BONUS, POINTS, Suit
+EXTRA = 0
+def extra(builder, number):
+    return builder.add(number, number.type(EXTRA))
+def making(helper):
+    return intrinsic(lambda typing, number: (types.int64(types.int64), lambda c, b, s, args: helper(b, *args)))
+with_extra = making(extra)
 @rule
 def base(card):
-    return card * 1000
+    return with_extra(card * 1000)
 @rule
 def score(card):
     return base(card) + BONUS + POINTS[0] + Suit.HEARTS.value
@@ -65,6 +73,8 @@ def test_an_edit_in_another_file_never_leaves_a_stale_kernel(toy):
         ("numbers_used.py", "BONUS = 1", "BONUS = 2", 2112),
         ("numbers_used.py", "[10, 20]", "[20, 20]", 2122),
         ("numbers_used.py", "= 100", "= 200", 2222),
+        ("scoring.py", "EXTRA = 0", "EXTRA = 3", 2225),
+        ("scoring.py", "builder.add", "builder.sub", 2219),
     ]:
         (toy / name).write_text((toy / name).read_text().replace(old, new))
         assert output_of(start(toy)) == f"{expected} 0 compiled"
