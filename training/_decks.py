@@ -1,4 +1,4 @@
-"""Training over varied decks: the run's own deck and a new random one take turns, `deck_steps` at a time."""
+"""Training over varied decks: a new random one for `deck_steps`, after the run's own for three times as long."""
 
 import math
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from ludogym.policies.scripted import scripted_bots
 from ludogym.training.plan import Plan
 
 DECK_STREAM = 0xDEC4
+TURNS = 4  # The last of so many goes to a random deck.
 
 
 def check_decks(plan: Plan, bots: Sequence[Any]) -> None:
@@ -37,7 +38,8 @@ def check_decks(plan: Plan, bots: Sequence[Any]) -> None:
 def deck_number(plan: Plan, updates: int, workers: int) -> int:
     """A deck lasts for whole updates, so that no turn is skipped."""
     config = plan.config
-    return updates // math.ceil(config.deck_steps / (config.rollout * workers)) if config.deck_steps else 0
+    turn = updates // math.ceil(config.deck_steps / (config.rollout * workers)) if config.deck_steps else 0
+    return turn // TURNS + (turn + 1) // TURNS
 
 
 def deck_tables(plan: Plan, number: int, rank: int = 0) -> list[Setup]:

@@ -114,8 +114,8 @@ class TrainConfig:
     deck_steps: int | None = setting(
         None,
         int,
-        "with a lens, change decks every N steps: the run's own and a new random one take turns. The games in play "
-        "are dropped, so leave time for several",
+        "with a lens, play a new random deck for N steps after every 3N on the run's own. The games in play are "
+        "dropped at each change, so leave time for several",
         1,
         10**12,
         added=True,

@@ -34,10 +34,11 @@ def test_random_decks_differ_follow_their_seed_and_fit_a_full_table(game):
     ],
 )
 def test_the_runs_own_deck_and_new_ones_take_turns_also_across_a_resume(make_learner, game, more):
-    """A `deck_steps` of half an update must not skip every other deck."""
+    """A `deck_steps` of half an update must not skip a turn."""
     learner = make_learner(game, lens=1, deck_steps=256, self_play=0.2, **more)
-    own, first, own_again = decks_of_updates(learner, 3)
-    assert own == own_again == ludogym.make_setup(game).options["deck"] != first
+    own, decks = ludogym.make_setup(game).options["deck"], decks_of_updates(learner, 7)
+    first = decks.pop(3)
+    assert decks == [own] * 6 and first != own
     resumed = make_learner(learner.checkpoint())
     (second,) = decks_of_updates(learner, 1)
     assert second not in (own, first) and decks_of_updates(resumed, 2) == [second, own]
@@ -47,7 +48,7 @@ def test_the_runs_own_deck_and_new_ones_take_turns_also_across_a_resume(make_lea
 @pytest.mark.slow
 def test_a_deck_lasts_for_its_steps_and_the_other_options_hold(make_learner):
     learner = make_learner(options={"num_players": 3}, lens=1, deck_steps=1000)
-    own, own_again, first, first_again = decks_of_updates(learner, 4)
+    own, own_again, first, first_again = decks_of_updates(learner, 8)[4:]
     assert own == own_again != first == first_again
     assert {setup.num_players for setup in learner.league.batch.setups} == {3}
 
