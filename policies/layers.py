@@ -31,11 +31,23 @@ def pack(layers: Layers) -> Packed:
         block = np.zeros((inputs + 1, outputs), np.float32)
         block[: weight.shape[1], : len(bias)], block[inputs, : len(bias)] = weight.T, bias
         blocks.append(block.ravel())
-    flat = np.concatenate(blocks)
-    room = np.empty(len(flat) + LANES, np.float32)
-    start = -room.ctypes.data // room.itemsize % LANES  # So that no vector load straddles two cache lines.
+    return _aligned(np.concatenate(blocks)), np.array(widths, np.int64)
+
+
+def _aligned(flat: Array) -> Array:
+    """A copy in which no vector load straddles two cache lines."""
+    room = np.empty(len(flat) + LANES, flat.dtype)
+    start = -room.ctypes.data // room.itemsize % LANES
     room[start : start + len(flat)] = flat
-    return room[start : start + len(flat)], np.array(widths, np.int64)
+    return room[start : start + len(flat)]
+
+
+def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    """An intrinsic's arguments, with each array as a pointer to its data."""
+    return [
+        context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+        for kind, value in zip(signature.args, arguments, strict=True)
+    ]
 
 
 def _summing(lanes: int) -> Any:
@@ -48,10 +60,7 @@ def _summing(lanes: int) -> Any:
     def add(typing: Any, weights: Any, places: Any, values: Any, count: Any, base: Any, out: Any, unit: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             vector, number = ir.VectorType(ir.FloatType(), lanes), cgutils.intp_t
-            weights, places, values, count, base, out, unit = (
-                context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-                for kind, value in zip(signature.args, arguments, strict=True)
-            )
+            weights, places, values, count, base, out, unit = _addresses(context, builder, signature, arguments)
 
             def units(data: Any) -> Any:
                 return builder.bitcast(builder.gep(data, [unit]), vector.as_pointer())

@@ -41,11 +41,14 @@ class Lens:
             returns `position_notes`. No feature may be beyond 1,000, either side of zero.
         position_notes: How many features a position has, at most 256.
         move_notes: How many a move has, at most 128.
+        integers: Whether its networks play in 16-bit integers, which is quicker. Features are then rounded to 512ths,
+            and should stay within about 10 of zero.
     """
 
     take_notes: Callable[[Any, Array, Array, Array, Array], int]
     position_notes: int
     move_notes: int
+    integers: bool = False
 
     def __post_init__(self) -> None:
         whole_number("position_notes", self.position_notes, 1, MAX_POSITION_NOTES)

@@ -20,10 +20,11 @@ from ludogym.envs.authoring.table import MAX_ACTIONS
 from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.setup import Setup
+from ludogym.policies._integers import add_notes, finish_integers, pack_integers, padded
 from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
 from ludogym.policies.layers import MAX_WIDTH, Layers, Packed, add_inputs, finish_layers, pack
 from ludogym.policies.lens import MAX_MOVE_NOTES, MAX_POSITION_NOTES, Lens, take_notes
-from ludogym.policies.stack import stack_floats
+from ludogym.policies.stack import _stack_shorts, _stack_words, stack_floats
 
 MAX_LAYERS = 9
 ROWS_A_THREAD = 256
@@ -50,20 +51,46 @@ def think_plainly(network: Packed, kit: Any, seen: Array, mask: Array, out: Arra
 
 @rule
 def think_by_move(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
-    """The position's part of the first layer serves every move. Its value is that of the move that will be drawn."""
+    """The position's part of the first layer serves every move."""
     weights, widths = network
     position, moves = stack_floats(MAX_POSITION_NOTES), stack_floats(ALL_MOVES_NOTES)
     shared, units, values = stack_floats(MAX_WIDTH), stack_floats(MAX_WIDTH), stack_floats(MAX_ACTIONS)
     size, width = take_notes(kit, seen, mask, position, moves), widths[1]
     add_inputs(weights, position[:size], False, weights[widths[0] * width :], shared[:width])
-    at, highest = 0, -math.inf
+    at = 0
     for action in range(len(mask)):
         if mask[action]:
             add_inputs(weights[size * width :], moves[at : at + widths[0] - size], False, shared, units[:width])
             finish_layers(network, units)
             out[action], values[action] = units[LOGIT], units[VALUE]
-            at, highest = at + widths[0] - size, max(highest, units[LOGIT])
-    total = value = 0.0
+            at += widths[0] - size
+    _value_the_draw(mask, values, out)
+
+
+@rule
+def _think_in_integers(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
+    """`think_by_move`, for a network from `pack_integers`."""
+    weights, widths = network
+    position, moves, values = stack_floats(MAX_POSITION_NOTES), stack_floats(ALL_MOVES_NOTES), stack_floats(MAX_ACTIONS)
+    shared, sums, inputs = _stack_words(MAX_WIDTH), _stack_words(MAX_WIDTH), _stack_shorts(MAX_WIDTH)
+    size, width = take_notes(kit, seen, mask, position, moves), widths[1]
+    step, at = widths[0] - size, 0
+    for_moves, biases = padded(size) // 2 * width, (padded(size) + padded(step)) // 2 * width
+    add_notes(weights, position, size, inputs, weights[biases:], shared[:width])
+    for action in range(len(mask)):
+        if mask[action]:
+            add_notes(weights[for_moves:], moves[at:], step, inputs, shared, sums[:width])
+            out[action], values[action] = finish_integers(network, biases + width, sums, inputs)
+            at += step
+    _value_the_draw(mask, values, out)
+
+
+@rule
+def _value_the_draw(mask: Array, values: Array, out: Array) -> None:
+    """After the logits in `out`, write the mean of the moves' values by their odds."""
+    highest, total, value = -math.inf, 0.0, 0.0
+    for action in range(len(mask)):
+        highest = max(highest, out[action]) if mask[action] else highest
     for action in range(len(mask)):
         if mask[action]:
             odds = math.exp(out[action] - highest)
@@ -73,7 +100,9 @@ def think_by_move(network: Packed, kit: Any, seen: Array, mask: Array, out: Arra
 
 def thinking(lens: Lens | None) -> Bindings:
     """What `think` stands for in a kernel."""
-    return {think: think_by_move, take_notes: lens.take_notes} if lens else {think: think_plainly}
+    if not lens:
+        return {think: think_plainly}
+    return {think: _think_in_integers if lens.integers else think_by_move, take_notes: lens.take_notes}
 
 
 @rule
@@ -158,7 +187,8 @@ class NetworkPolicy(BuiltInPolicy):
     ) -> None:
         super().__init__(name, setup)
         self.layers, self.deterministic, self.training = layers, deterministic, list(training)
-        self.network, self.lens = pack(layers), lens
+        self.lens = lens
+        self.network = pack_integers(layers, lens.position_notes) if lens and lens.integers else pack(layers)
 
     def check(self, setup: Setup) -> None:
         """Raise `LudogymError` unless it can play the game and deck of this `Setup`."""

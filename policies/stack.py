@@ -48,3 +48,5 @@ def stack_record(declaration: type[Record]) -> Any:
 # Each takes a constant length, and gives an uninitialised array that lasts until the calling function returns.
 stack_floats = _on_stack(types.float32)
 stack_ints = _on_stack(types.int64)
+_stack_words = _on_stack(types.int32)
+_stack_shorts = _on_stack(types.int16)

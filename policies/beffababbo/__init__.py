@@ -1,6 +1,6 @@
 """BeffaBabbo's scripted bots."""
 
-from ludogym.policies.beffababbo import _decks, expert, greedy, lens, outlook
+from ludogym.policies.beffababbo import _decks, _second_lens, expert, greedy, lens, outlook
 from ludogym.policies.scripted import ScriptedBots, Tuning
 
 __all__ = ["BOTS"]
@@ -12,7 +12,7 @@ BOTS = ScriptedBots(
     stage=outlook.stage,
     estimate=outlook.estimate,
     progress=outlook.progress,
-    lenses=(lens.LENS,),
+    lenses=(lens.LENS, _second_lens.LENS),
     random_deck=_decks.random_deck,
     search=Tuning(8000, trust=0.3, margin=6.0),
     master=Tuning(800, depth=200, trust=0.05, margin=12.0, doubt=1.5),

@@ -202,7 +202,8 @@ def note_target(kit: Kit, seen: Array, outlook: Outlook, target: int, value: int
 
 
 @rule
-def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, at: int) -> int:
+def _read_move(kit: Kit, seen: Array, outlook: Outlook, action: int) -> tuple[int, int, int, int, float]:
+    """Its card's type, value and owner, the character that it acts on, and the like cards that stay in hand."""
     phase, column = outlook.phase, outlook.column
     type, value, owner, target, copies = NOBODY, 0, ME, column if phase == Phase.PLACE else ME, 0.0
     if action < kit.num_kinds:
@@ -215,6 +216,13 @@ def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, 
         if phase == Phase.ATTACK_TARGET:
             power, owner = chosen_thief(kit, seen)
             type, value = Type.THIEF.value, 1 + (power > 1) + (power > 2) + (power > 3)
+    return type, value, owner, target, copies
+
+
+@rule
+def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, at: int) -> int:
+    phase, column = outlook.phase, outlook.column
+    type, value, owner, target, copies = _read_move(kit, seen, outlook, action)
     for each in range(Type.THIEF + 1):
         at = note(out, at, (type == each,))
     is_thief, is_courier = type == Type.THIEF, type == Type.COURIER
@@ -238,12 +246,19 @@ def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, 
 
 
 @rule
-def take_notes(kit: Kit, seen: Array, mask: Array, position: Array, moves: Array) -> int:
-    layout, outlook = kit.layout, new_outlook()
+def _read_table(kit: Kit, seen: Array, outlook: Outlook) -> float:
+    """Returns how many cards are unseen."""
+    layout = kit.layout
     outlook.phase, outlook.first = which(seen, layout.phase, Phase.TURN.value), which(seen, layout.first, CIRCLE)
     outlook.row, outlook.column = which(seen, layout.row, ROWS), which(seen, layout.column, CIRCLE)
     weigh_score(kit, seen, outlook)
-    unseen, at = count_cards(kit, seen, outlook), 0
+    return count_cards(kit, seen, outlook)
+
+
+@rule
+def take_notes(kit: Kit, seen: Array, mask: Array, position: Array, moves: Array) -> int:
+    outlook, at = new_outlook(), 0
+    unseen = _read_table(kit, seen, outlook)
     guess_gifts(kit, seen, outlook)
     for action in range(len(mask)):
         if mask[action]:

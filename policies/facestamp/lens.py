@@ -223,7 +223,8 @@ def note_wink(outlook: Outlook, features: int, out: Array, at: int) -> int:
 
 
 @rule
-def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, at: int) -> int:
+def _foresee(kit: Kit, outlook: Outlook, action: int) -> tuple[int, int, int, int]:
+    """The top card after a move, its place in the hand, the features stamped, and those that a wink gives to all."""
     card, spent, stamped, winked = outlook.top, NOT_FROM_HAND, 0, 0
     if action < kit.num_kinds:
         card, stamped = action, matched_features(kit, action, outlook.top) & outlook.wanted[ME]
@@ -231,6 +232,12 @@ def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, 
             spent = place if outlook.hand[place] == card else spent
     elif action < kit.num_kinds + NUM_FEATURES:
         stamped = winked = 1 << (action - kit.num_kinds)
+    return card, spent, stamped, winked
+
+
+@rule
+def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, at: int) -> int:
+    card, spent, stamped, winked = _foresee(kit, outlook, action)
     marks, plays_wink = kit.marks[card], action < kit.num_kinds and kit.type[card] == Type.WINK
     wanted, theirs = still_wanted(outlook, ME, stamped), still_wanted(outlook, NEXT, winked)
     after = wanted if outlook.players == 2 else still_wanted(outlook, ACROSS, winked)
@@ -259,11 +266,16 @@ def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, 
 
 
 @rule
-def take_notes(kit: Kit, seen: Array, mask: Array, position: Array, moves: Array) -> int:
-    outlook, at = new_outlook(), 0
+def _read_table(kit: Kit, seen: Array, outlook: Outlook) -> None:
     outlook.players = 2 + (seen[kit.layout.seats + 2] > 0) + (seen[kit.layout.seats + 3] > 0)
     outlook.top, outlook.cards = top_card(kit, seen), list_hand(kit, seen, outlook.hand[:])
     read_faces(kit, seen, outlook)
+
+
+@rule
+def take_notes(kit: Kit, seen: Array, mask: Array, position: Array, moves: Array) -> int:
+    outlook, at = new_outlook(), 0
+    _read_table(kit, seen, outlook)
     count_cards(kit, seen, outlook)
     for action in range(len(mask)):
         if mask[action]:

@@ -86,7 +86,8 @@ def test_a_tensor_that_numpy_cannot_hold_is_refused(policy):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"lens": 2}, "facestamp has no lens 2"),
+        ({"lens": 3}, "facestamp has no lens 3"),
+        ({"lens": 2}, "layers.0.weight"),
         ({"lens": None}, "facestamp has no lens None"),
         ({"type": "relu-mlp"}, "layers.0.weight"),
     ],

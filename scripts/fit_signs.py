@@ -1,0 +1,84 @@
+"""Fit the signs of FaceStamp's second lens to the hands in `learned-v2`'s self-play: `python scripts/fit_signs.py OUT`.
+
+Released policies depend on the shipped file, so this writes to a file that you name, as for a further lens.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import save
+
+import ludogym
+from ludogym.envs._io.writing import write_atomically
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.batch import Batch, spread_seeds
+from ludogym.envs.facestamp.state import MAX_KINDS
+from ludogym.policies.facestamp._signs import CONTEXT, SIGNS, count_unseen, list_signs, note_context, shows
+from ludogym.policies.facestamp.lens import _read_table, new_outlook
+from ludogym.policies.stack import stack_ints
+
+TABLES = (2, 2, 3, 4, 4)
+KEPT = 0.15  # The share of positions noted.
+HELD_OUT, BATCH = 30_000, 1024
+
+
+def note_row(kits: Array, seen: Array, context: Array, signs: Array) -> None:
+    kit, outlook, firsts, seconds = kits[0], new_outlook(), stack_ints(SIGNS), stack_ints(SIGNS)
+    unseen, held, traits = stack_ints(MAX_KINDS), stack_ints(MAX_KINDS), stack_ints(MAX_KINDS)
+    _read_table(kit, seen, outlook)
+    list_signs(kit, seen, outlook, firsts, seconds)
+    note_context(kit, seen, outlook, count_unseen(kit, seen, unseen, held, traits)[2], context)
+    for kind in range(kit.num_kinds):
+        for sign in range(SIGNS):
+            signs[kind, sign] = shows(traits[kind], firsts[sign], seconds[sign])
+
+
+def collect(games: int) -> list[torch.Tensor]:
+    """For positions before a reshuffle: the context, each kind's signs and unseen copies, and the next hand."""
+    batch = Batch([ludogym.make_setup("facestamp", num_players=players) for players in TABLES], games)
+    setup, bot, random = batch.setup, ludogym.load_policy("learned-v2", "facestamp"), np.random.default_rng(0)
+    kernel, parts = setup.kernels.compile(note_row), []
+    batch.deal(spread_seeds(0, games))
+    while len(rows := np.flatnonzero(~batch.over())):
+        seen, masks, seeds = batch.look(rows)
+        noted = (random.random(len(rows)) < KEPT) & ~seen[:, setup.layout["held"]].any(1)
+        states = batch.states[rows[noted]]
+        contexts = np.zeros((len(states), CONTEXT), np.float32)
+        signs = np.zeros((len(states), len(setup.kinds), SIGNS), np.uint8)
+        for arrays in zip(seen[noted], contexts, signs, strict=True):
+            kernel(setup.kit, *arrays)
+        hands = states["hand"][np.arange(len(states)), (states["player"] + 1) % states["num_players"]]
+        parts.append((contexts, signs, seen[noted, setup.layout["unseen"]], hands.astype(np.int64)))
+        batch.play(bot.act(seen, masks, seeds), rows)
+    return [torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)]
+
+
+def gain(weights: torch.Tensor, data: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
+    """How much likelier the true cards are than under a blind deal, in nats a card."""
+    contexts, signs, unseen, hands = (array[rows] for array in data)
+    logs = (signs.float() * (contexts @ weights)[:, None]).sum(2)
+    return logs.gather(1, hands).mean() - ((unseen * logs.exp()).sum(1) / unseen.sum(1)).log().mean()
+
+
+def fit(out: Path, games: int, steps: int) -> float:
+    torch.manual_seed(0)
+    data, weights = collect(games), torch.zeros(CONTEXT, SIGNS, requires_grad=True)
+    rows, optimiser = torch.randperm(len(data[0])), torch.optim.AdamW([weights], 0.02)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, steps)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        (-gain(weights, data, rows[torch.randint(HELD_OUT, len(rows), (BATCH,))])).backward()
+        optimiser.step()
+        schedule.step()
+    write_atomically(out, save({"weights": weights.detach().flatten().numpy()}))
+    return gain(weights, data, rows[:HELD_OUT]).item()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--games", type=int, default=100_000)
+    parser.add_argument("--steps", type=int, default=5000)
+    print(f"{fit(**vars(parser.parse_args())):.3f} nats a card better than a blind deal, on held-out positions")
