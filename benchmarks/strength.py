@@ -29,6 +29,7 @@ SEED = 20261225  # Used by no training run and no tuning.
 FIGURES = DOCS / "strength.json"
 TITLES = {"facestamp": "FaceStamp", "beffababbo": "BeffaBabbo"}
 TABLES = [(game, seats) for game in TITLES for seats in (2, 3, 4)]
+CHOOSING = [("facestamp", 2), ("facestamp", 4), ("beffababbo", 4)]
 SEARCHES = ("search", "master")
 MANY, FEW, DECKS = 24_000, 6_000, 20
 
@@ -40,17 +41,18 @@ MATCHES: list[tuple[str, str, tuple[int, ...]]] = [
     ("search:48", "expert", (4000, 0, 0, 0, 0, 1200)),
     ("search:400", "expert", (1600, 0, 0, 0, 0, 840)),
     ("learned-v1", "expert", (MANY, MANY, MANY, FEW, 2 * FEW, MANY)),
-    ("learned", "random", (MANY, MANY, MANY, FEW, FEW, FEW)),
-    ("learned", "expert", (MANY, MANY, 4 * MANY, FEW, 2 * FEW, MANY)),
-    ("learned-v1", "learned-v1", (0, 0, 0, FEW, FEW, 0)),  # An even match, where dummies win too.
-    ("learned", "learned-v1", (MANY, MANY, MANY, FEW, FEW, MANY)),
-    ("master:128", "learned", (0, 0, 0, 0, 0, 20_000)),
-    ("master:800", "learned", (MANY, 0, MANY, 0, 0, 0)),
+    ("learned-v2", "expert", (MANY, MANY, 4 * MANY, FEW, 2 * FEW, MANY)),
+    ("learned", "random", (FEW,) * 6),
+    ("learned", "expert", (4 * MANY, MANY, 4 * MANY, FEW, FEW, MANY)),
+    ("learned-v2", "learned-v2", (0, 0, 0, FEW, FEW, 0)),  # An even match, where dummies win too.
+    ("learned", "learned-v2", (4 * MANY, MANY, 4 * MANY, FEW, FEW, MANY)),
+    ("master:128", "learned-v2", (0, 0, 0, 0, 0, FEW)),
+    ("master:400", "learned-v2", (2 * FEW, 0, 2 * FEW, 0, 0, 0)),
 ]
 ON_OTHER_DECKS = [("learned", "expert", (2 * FEW, 0, 2 * FEW, 0, 0, 2 * FEW))]
 # The bot in every seat, whether it takes its likeliest move, and the matches with 1, 2, 3 and 4 players.
 STALLING = [
-    *((bot, False, (2000, 2000, 1000, 1000)) for bot in ("expert", "learned-v1", "learned")),
+    *((bot, False, (2000, 2000, 1000, 1000)) for bot in ("expert", "learned-v1", "learned-v2", "learned")),
     ("learned", True, (2000, 2000, 1000, 1000)),
     ("master:32", False, (600, 0, 0, 0)),
 ]
@@ -101,6 +103,26 @@ def thinking(game: str, bot: str) -> Figure:
     return {"simulations": policy.tuning.simulations, "mean": float(np.mean(times[1:]))}  # The first loads the code.
 
 
+def choosing(game: str, seats: int) -> Figure:
+    """Microseconds a choice for `learned` and `learned-v2`, timed in turns on one thread over the same positions."""
+    bots = [ludogym.load_policy(name, game, num_players=seats) for name in ("learned", "learned-v2")]
+    batch, choices = Batch(bots[0].setup, 256), []  # Too few games for a second thread.
+    batch.deal(spread_seeds(SEED, batch.size))
+    for _ in range(100):
+        view = batch.look()
+        choices.append([part[view[1].sum(1) > 1] for part in view])
+        batch.play(bots[0].act(*view))
+        batch.deal(None, np.flatnonzero(batch.over()))
+
+    def microseconds(bot: Any) -> float:
+        began = time.process_time()
+        count = sum(len(bot.act(*view)) for view in choices)
+        return 1e6 * (time.process_time() - began) / count
+
+    ours, theirs = np.array([[microseconds(bot) for bot in bots] for _ in range(31)]).T
+    return {"learned": np.median(ours), "learned-v2": np.median(theirs), "ratio": np.median(ours / theirs)}
+
+
 def measurements() -> dict[str, Callable[[], Figure]]:
     found: dict[str, Callable[[], Figure]] = {}
     for prefix, measure, rows in (("", wins, MATCHES), ("decks ", wins_on_other_decks, ON_OTHER_DECKS)):
@@ -114,6 +136,8 @@ def measurements() -> dict[str, Callable[[], Figure]]:
                 found[stalling_key(bot, likeliest, seats)] = partial(stalling, bot, likeliest, seats, games)
     for bot, game in product(SEARCHES, TITLES):
         found[f"thinking {bot} {game}"] = partial(thinking, game, bot)
+    for game, seats in CHOOSING:
+        found[f"choosing {game} {seats}"] = partial(choosing, game, seats)
     return found
 
 
@@ -156,6 +180,13 @@ def thinking_grid(figures: dict[str, Figure]) -> str:
     return table(["Mean ms a move (simulations)", *TITLES.values()], rows)
 
 
+def choosing_grid(figures: dict[str, Figure]) -> str:
+    each = [figures.get(f"choosing {game} {seats}") for game, seats in CHOOSING]
+    labels = {"learned": "`learned`", "learned-v2": "`learned-v2`", "ratio": "Ratio"}
+    rows = [[label, *(f"{figure[key]:.2f}" if figure else "" for figure in each)] for key, label in labels.items()]
+    return table(["Median µs a choice", *(f"{TITLES[game]}, {seats}" for game, seats in CHOOSING)], rows)
+
+
 def stored() -> dict[str, Figure]:
     return json.loads(FIGURES.read_text())
 
@@ -167,7 +198,7 @@ def main(patterns: list[str]) -> None:
             print(key, figure, flush=True)
             figures = stored() | {key: figure}  # Read only now: another core may have been measuring other figures.
             write_atomically(FIGURES, (json.dumps(figures, indent=1, sort_keys=True) + "\n").encode())
-    grids = {"strength": strength_grid, "stalling": stalling_grid, "thinking": thinking_grid}
+    grids = {"strength": strength_grid, "stalling": stalling_grid, "thinking": thinking_grid, "choosing": choosing_grid}
     rewrite_page(DOCS / "strength.md", {name: grid(stored()) for name, grid in grids.items()})
 
 

@@ -34,8 +34,8 @@ from ludogym.policies.scripted import ScriptedPolicy, scripted_bots
 from ludogym.policies.search import MAX_SIMULATIONS, SearchBot
 
 BOT_NAMES = ("random", "greedy", "expert", "search", "learned", "master")
-LEARNED = ("learned-v1", "learned-v2")  # The last is `learned`. A released name keeps its weights for good.
-_Shipped: TypeAlias = Literal["learned", "learned-v1", "learned-v2"]
+LEARNED = ("learned-v1", "learned-v2", "learned-v3")  # The last is `learned`. A released name keeps its weights.
+_Shipped: TypeAlias = Literal["learned", "learned-v1", "learned-v2", "learned-v3"]
 
 
 @overload

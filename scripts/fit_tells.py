@@ -45,7 +45,7 @@ def note_rows(
 def collect(games: int) -> list[torch.Tensor]:
     """For up to two other seats a position: the notes and the hands. Then the pile, and the kinds that may enter it."""
     batch = Batch([make_setup("facestamp", num_players=players) for players in TABLES], games)
-    bot, random, parts = ludogym.load_policy("learned", game="facestamp"), np.random.default_rng(0), []
+    bot, random, parts = ludogym.load_policy("learned-v2", game="facestamp"), np.random.default_rng(0), []
     kernel, kinds = batch.setup.kernels.compile(note_rows), batch.setup.kit["num_kinds"][0]
     shapes = [(2, SEAT_NOTES), (2, kinds, CARD_NOTES), (2, kinds), (1, kinds), (1, kinds)]
     batch.deal(spread_seeds(0, games))

@@ -24,7 +24,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.speed",
         description=__doc__,
-        epilog="example:\n  python -m benchmarks.speed --only baseline threads --cache /tmp/speed --out /tmp/trial",
+        epilog="example:\n  python -m benchmarks.speed --only baseline threads --cache runs/speed --out runs/trial",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

@@ -160,3 +160,14 @@ def test_simulations_alone_find_good_moves_and_more_find_better(game, players, g
     for bot in (few, many):
         bot.tuning = bot.tuning._replace(trust=0.0, margin=1e6)
     assert wins(game, many, few, players, games).low > 1 / players
+
+
+@pytest.mark.parametrize(("players", "deterministic"), [(1, False), (1, True), (2, False)])
+def test_learned_does_not_stall_at_a_table_with_dummies(players, deterministic):
+    batch = Batch(make_setup("beffababbo", num_players=players), 600)
+    policy = ludogym.load_policy("learned", "beffababbo", deterministic=deterministic)
+    batch.deal(spread_seeds(1, batch.size))
+    while len(rows := np.flatnonzero(~batch.over())):
+        batch.play(policy.act(*batch.look(rows)), rows)
+    assert batch.setup.spec.capped(batch.states).mean() < 0.03 and np.median(batch.states["round_number"]) <= 11
+    assert players > 1 or batch.score()[0][:, 0].mean() > 0.97

@@ -19,12 +19,16 @@ RELEASED = {
     "beffababbo-learned-v1": "bb9bfbaa800e6e11a2a5e86e72b09af965ad95dbfc375eeb406322642af9693b",
     "facestamp-learned-v2": "200db499cc3b1dd0badf316cff34e889beac47ea06507e652d128d4f01230ba3",
     "beffababbo-learned-v2": "8aa6794d4882f845ba3ea80e25515687a9713b413a2dbab2455177589052e215",
+    "facestamp-learned-v3": "948210b8dd57dc792f6ad09b4ac0f68199910be1db359c82bd998a045b2d88af",
+    "beffababbo-learned-v3": "2f7c4fa7d435eafc625a61885e2eb60ebd261c1a5202addccf8343794b74821d",
 }
 MOVES = {
     "facestamp-learned-v1": "cb54e868390e978d",
     "beffababbo-learned-v1": "d9f2709f8d7dae3a",
     "facestamp-learned-v2": "c36420c11ca06293",
     "beffababbo-learned-v2": "e37e50d81f355cf4",
+    "facestamp-learned-v3": "28e03c752ecb7cb6",
+    "beffababbo-learned-v3": "8cbab2a435dec5d4",
 }
 
 
@@ -52,7 +56,7 @@ def test_a_numbered_name_keeps_its_weights_and_says_how_it_was_made(name):
 
 @pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
 def test_the_bare_name_and_master_take_the_latest_weights(game):
-    assert ludogym.load_policy("learned", game).name == ludogym.load_policy("master", game).guide.name == "learned-v2"
+    assert ludogym.load_policy("learned", game).name == ludogym.load_policy("master", game).guide.name == "learned-v3"
 
 
 @pytest.mark.parametrize("name", RELEASED)

@@ -26,7 +26,7 @@ def imagine(setup, states, blind=False):
     return states
 
 
-def self_play(players, games, bot="learned", **options):
+def self_play(players, games, bot="learned-v2", **options):
     batch, seen = Batch(make_setup("facestamp", num_players=players, **options), games), bytearray()
     batch.deal(spread_seeds(3, games))
     policy = ludogym.load_policy(bot, game="facestamp", **options)

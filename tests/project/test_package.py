@@ -43,4 +43,4 @@ def test_the_wheel_is_whole_and_plays(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(site)}
     output = subprocess.check_output([sys.executable, "-c", PLAY, site], cwd=site, env=environment)
     learned = json.loads(output)["bots"][0]
-    assert learned["name"] == "learned-v2" and learned["win_share"] > 0.8
+    assert learned["name"] == "learned-v3" and learned["win_share"] > 0.8

@@ -102,7 +102,7 @@ def test_the_rest_is_dealt_evenly_from_the_seed():
     assert build(setup, json.loads(json.dumps(position)), 7).tobytes() == games[7].states.tobytes()
 
 
-@pytest.mark.parametrize("bot", ["expert", "learned-v1", "learned-v2"])
+@pytest.mark.parametrize("bot", ["expert", "learned-v1", "learned-v2", "learned-v3"])
 def test_the_shipped_bots_take_a_win_that_a_position_offers(bot):
     hand = ["green nose", "red nose", "green ear", "blue nose", "green eye"]
     position = {"hands": {0: hand}, "top": "green nose", "faces": {0: ALMOST, 1: ALMOST}, "player": 0}
