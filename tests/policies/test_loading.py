@@ -19,16 +19,16 @@ RELEASED = {
     "beffababbo-learned-v1": "bb9bfbaa800e6e11a2a5e86e72b09af965ad95dbfc375eeb406322642af9693b",
     "facestamp-learned-v2": "200db499cc3b1dd0badf316cff34e889beac47ea06507e652d128d4f01230ba3",
     "beffababbo-learned-v2": "8aa6794d4882f845ba3ea80e25515687a9713b413a2dbab2455177589052e215",
-    "facestamp-learned-v3": "948210b8dd57dc792f6ad09b4ac0f68199910be1db359c82bd998a045b2d88af",
-    "beffababbo-learned-v3": "2f7c4fa7d435eafc625a61885e2eb60ebd261c1a5202addccf8343794b74821d",
+    "facestamp-learned-v3": "26e075aecf95093218819bc0251dce253080b59a1ba07185b19a7094e721c0b3",
+    "beffababbo-learned-v3": "bc07a1822dc486357b6452f81207306605880b76f738139c063bfc70d8ab3b64",
 }
 MOVES = {
     "facestamp-learned-v1": "cb54e868390e978d",
     "beffababbo-learned-v1": "d9f2709f8d7dae3a",
     "facestamp-learned-v2": "c36420c11ca06293",
     "beffababbo-learned-v2": "e37e50d81f355cf4",
-    "facestamp-learned-v3": "28e03c752ecb7cb6",
-    "beffababbo-learned-v3": "8cbab2a435dec5d4",
+    "facestamp-learned-v3": "79a62cd984580a7a",
+    "beffababbo-learned-v3": "7c76ba21fc91fd57",
 }
 
 
