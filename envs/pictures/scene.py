@@ -38,9 +38,11 @@ class Look:
 
     @property
     def size(self) -> tuple[int, int]:
+        """The picture's width and height."""
         return NARROW if self.narrow else WIDE
 
     def offered(self, action: int) -> int | None:
+        """The action if it is among the choices, else None."""
         return int(action) if action in self.choices else None
 
 

@@ -27,7 +27,7 @@ from ludogym.training.run import train
         ("--init absent.safetensors", "no such file"),
         ("--init learned --hidden 7", "the init policy has"),
         ("--init learned-v1 --lens 1", "lens is 1, but the init policy has 0"),
-        ("--lens 2", "facestamp has no lens 2"),
+        ("--lens 3", "facestamp has no lens 3"),
         ("--players 9", "num_players"),
         ("--gifts 20", "no option 'gifts'"),
         ("--config absent.toml", "no such file"),
