@@ -1,7 +1,7 @@
 """What `ludogym train --recipe fast` gives. Run it on a machine with two idle cores.
 
 strength   one minute for each game and seed: the share of the wins against the expert
-speed      steps a second with a lens, beside another checkout's
+speed      steps a second with a lens, in turns with another checkout
 stalling   how long solo BeffaBabbo lasts, once learned-v2 has trained on at that table with and without haste
 """
 
@@ -27,6 +27,7 @@ HERE = Path(ludogym.__file__).parents[1]
 LENS = "--lens 1 --hidden 128 64 --value-weight 3"
 SEED = 20261226  # Of the games that judge a policy. No training run uses it.
 SOLO_GAMES = 2000
+ROUNDS = 3
 
 
 def train(folder: Path, words: str, source: Path = HERE) -> dict[str, Any]:
@@ -53,15 +54,18 @@ def speed(folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
     trainers = {"this checkout": (HERE, ""), "this checkout, --overlap": (HERE, "--overlap")}
     if arguments.beside:
         trainers = {"the other checkout": (arguments.beside.resolve(), ""), **trainers}
-    grid = [["Game", "Trainer", "Steps a second", "Ratio"]]
+    grid = [["Game", "Trainer", "Steps a second", "Ratio", "Lowest to highest"]]
+
+    def rate(game: str, source: Path, flags: str, length: str) -> float:
+        run = train(folder, f"{game} {LENS} --threads {arguments.threads} --eval-games 12 {flags} {length}", source)
+        return run["steps"] / run["seconds"]
+
     for game in GAMES:
-        rates = []
-        for name, (source, flags) in trainers.items():
-            words = f"{game} {LENS} --threads {arguments.threads} --eval-games 12 {flags}"
-            train(folder, f"{words} --steps 1", source)  # To compile.
-            run = train(folder, f"{words} --minutes 0.25", source)
-            rates.append(run["steps"] / run["seconds"])
-            grid.append([game, name, f"{rates[-1]:,.0f}", f"{rates[-1] / rates[0]:.2f}"])
+        lengths = ["--steps 1", *["--minutes 0.25"] * ROUNDS]  # The first compiles.
+        rates = np.array([[rate(game, *each, length) for each in trainers.values()] for length in lengths])[1:].T
+        for name, own, ratios in zip(trainers, rates, rates / rates[0], strict=True):
+            spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
+            grid.append([game, name, f"{np.median(own):,.0f}", f"{np.median(ratios):.2f}", spread])
     return grid
 
 

@@ -1,6 +1,6 @@
 """Our trainer and `exploit` against Leduc's exact answers. `python -m benchmarks.leduc` rewrites docs/own-game.md.
 
-It needs examples/leduc installed, and takes about 20 minutes of one core.
+It needs examples/leduc installed, and takes up to 20 minutes of one core.
 """
 
 import argparse

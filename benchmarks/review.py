@@ -59,7 +59,7 @@ def seconds(game: str, players: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=12, help="reviewed games of each bot")
+    parser.add_argument("--games", type=int, default=48, help="reviewed games of each bot")
     parser.add_argument("--positions", type=int, default=3000, help="positions for the calibration")
     arguments = parser.parse_args()
     names = ["FaceStamp, 2 players", "BeffaBabbo, 4 players"]

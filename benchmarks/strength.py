@@ -48,7 +48,7 @@ MATCHES: list[tuple[str, str, tuple[int, ...]]] = [
     ("learned", "learned-v2", (4 * MANY, MANY, 4 * MANY, FEW, FEW, MANY)),
     ("master:128", "learned-v2", (0, 0, 0, 0, 0, FEW)),
     ("master:400", "learned-v2", (2 * FEW, 0, 2 * FEW, 0, 0, 0)),
-    ("master:800", "learned-v2", (MANY, 0, MANY, 0, 0, 0)),
+    ("master", "learned-v2", (2 * FEW, 0, 2 * FEW, 0, 0, 0)),
 ]
 ON_OTHER_DECKS = [("learned", "expert", (2 * FEW, 0, 2 * FEW, 0, 0, 2 * FEW))]
 # The bot in every seat, whether it takes its likeliest move, and the matches with 1, 2, 3 and 4 players.
