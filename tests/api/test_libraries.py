@@ -85,6 +85,7 @@ class Referee(gym.Wrapper):
         return result
 
 
+@pytest.mark.slow
 @every_game
 def test_stock_maskable_ppo_needs_no_wrapper(game, sb3):
     from sb3_contrib import MaskablePPO

@@ -39,6 +39,7 @@ def test_seed_test(game, players, options):
     pettingzoo.test.seed_test(lambda: make_aec(game, players, **options), num_cycles=30)
 
 
+@pytest.mark.slow
 @every_table
 def test_render_test(game, players, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")

@@ -81,6 +81,7 @@ def compare(native, sync, steps, swaps=()):
     return ends
 
 
+@pytest.mark.slow
 @every_table
 @both_modes
 @every_autoreset

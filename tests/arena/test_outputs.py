@@ -73,6 +73,7 @@ def test_a_bots_own_files_are_kept(ludogym, flag):
         assert code == 2 and "also an input" in err
 
 
+@pytest.mark.slow
 def test_an_output_replaces_its_own_older_self_through_a_link(ludogym):
     os.symlink("real.csv", "t.csv")
     for games in (2, 4):

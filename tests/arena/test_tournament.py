@@ -14,6 +14,7 @@ from ludogym.arena.tournament import seatings, tournament
 AWKWARD = ["=1+1", " @SUM(A1)", "-2;=3", "[bold]x[/]:smile:", "$\\nonsense{$", "\x1b[2Jred\nline", '象 "a",b']
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seats", [2, 3, 4])
 @pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
 def test_ratings_tell_the_bots_apart_however_they_are_listed(game, seats):

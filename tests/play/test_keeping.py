@@ -26,6 +26,7 @@ def go_on(seat, client):
     seat.view = seat.look()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
 def test_a_game_that_changes_servers_ends_as_it_would_have_and_is_recorded_once(make_room, connect, game):
     cap, body = {"max_turns": 30} if game == "facestamp" else {"max_rounds": 2}, request(game, "person", "greedy")

@@ -85,6 +85,7 @@ def with_other_secrets(position, viewer):
     return other
 
 
+@pytest.mark.slow
 @every_table
 def test_no_event_shows_or_tells_what_the_viewer_may_not_know(name, options):
     events, _ = random_game(name, **options)

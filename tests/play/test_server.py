@@ -184,6 +184,7 @@ def test_a_game_with_no_picture_is_played_with_buttons(make_room, connect, monke
     assert (seat.view["stage"], seat.view["note"]) == ("over", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

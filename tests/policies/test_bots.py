@@ -34,6 +34,7 @@ def wins(game, bot, other, players, games):
     return ludogym.match(game, [bot, *[other] * (players - 1)], games, seed=11).bots[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["random", "greedy", "expert", "search:4", "learned", "master:4"])
 @pytest.mark.parametrize(("game", "players"), TABLES)
 def test_a_bot_plays_whole_games_by_the_rules(game, players, name):
@@ -41,6 +42,7 @@ def test_a_bot_plays_whole_games_by_the_rules(game, players, name):
     assert result.games == 4 and sum(side.win_share for side in result.sides) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["random", "greedy", "expert", "search:4", "learned", "master:4"])
 @pytest.mark.parametrize("game", GAMES)
 def test_scripts_search_and_lenses_play_any_deck(game, name):
@@ -133,6 +135,7 @@ def test_a_wrong_batch_is_refused(name):
         bot.act(seen, ~masks, [0, 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "bot", "other", "players", "games", "floor"),
     [
@@ -153,6 +156,7 @@ def test_the_bots_keep_their_strength(game, bot, other, players, games, floor):
     assert wins(game, bot, other, players, games).low > floor
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "players", "games"), [("facestamp", 2, 400), ("beffababbo", 4, 240)])
 def test_simulations_alone_find_good_moves_and_more_find_better(game, players, games):
     """Beating the expert takes minutes to show, so benchmarks/strength.py does that. Here its opinion is ignored."""

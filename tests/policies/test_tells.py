@@ -44,6 +44,7 @@ def copies(hands):
     return (hands[..., None] == np.arange(40)).sum(-2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_they_are_nearer_to_the_true_hands_than_a_blind_deal(players):
     setup, truth = self_play(players, 600)

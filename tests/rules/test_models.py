@@ -6,6 +6,7 @@ from rules.tables import BEFFABABBO, FACESTAMP, at_every_table
 GAMES = {"facestamp": 100, "beffababbo": 75}  # At each table: over a thousand of each game.
 
 
+@pytest.mark.slow
 @at_every_table
 def test_the_engine_agrees_with_the_model_move_by_move(table):
     results = [pair.model.winners for pair in table.beside_the_model(GAMES[table.game]) if pair.seat is None]

@@ -104,6 +104,7 @@ def test_observations_and_full_states_lie_in_their_spaces(table):
     assert not batch.states["forfeited"].any()
 
 
+@pytest.mark.slow
 @at_every_table
 def test_a_game_survives_json_at_every_position(table):
     for game in table.positions(1):

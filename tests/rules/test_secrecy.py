@@ -24,6 +24,7 @@ def shown(game, seat):
     return game.observation(seat).tobytes(), game.action_mask(seat).tobytes(), game.text(seat)
 
 
+@pytest.mark.slow
 @at_every_table
 def test_a_seat_is_shown_the_same_when_only_hidden_cards_differ(table):
     rng = random.Random(0)
@@ -35,6 +36,7 @@ def test_a_seat_is_shown_the_same_when_only_hidden_cards_differ(table):
             assert shown(other, seat) == shown(game, seat)
 
 
+@pytest.mark.slow
 @at_every_table
 def test_a_seat_hears_the_same_events_when_only_hidden_cards_differ(table):
     rng = random.Random(0)

@@ -15,6 +15,7 @@ def agreement(learner, teacher):
     return np.mean(favourites == teacher.act(seen, masks, np.arange(len(seen))))
 
 
+@pytest.mark.slow
 def test_imitation_copies_the_teacher_and_then_gives_way_to_ppo(make_learner):
     steps, expert = 60 * 512, load_policy("expert", game="beffababbo")
     pupil, other = (make_learner("beffababbo", imitation_steps=count, learning_rate=0.01) for count in (steps, 0))

@@ -51,6 +51,7 @@ def test_the_file_plays_where_torch_cannot_be_imported(make_learner, tmp_path):
     assert b'"games": 20' in subprocess.check_output([sys.executable, "-c", code, *words])
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("lens", [0, 1])
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])

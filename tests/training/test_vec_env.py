@@ -27,6 +27,7 @@ def make(env_id=IDS[0], size=8, opponents="random", **options):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", IDS)
 def test_stock_maskable_ppo_learns_and_is_evaluated_with_masks(env_id):
     evaluation = MaskableEvalCallback(make(env_id), n_eval_episodes=8, eval_freq=128, verbose=0)
