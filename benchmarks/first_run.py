@@ -55,14 +55,15 @@ def speed(folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
     if arguments.beside:
         trainers = {"the other checkout": (arguments.beside.resolve(), ""), **trainers}
     grid = [["Game", "Trainer", "Steps a second", "Ratio", "Lowest to highest"]]
-
-    def rate(game: str, source: Path, flags: str, length: str) -> float:
-        run = train(folder, f"{game} {LENS} --threads {arguments.threads} --eval-games 12 {flags} {length}", source)
-        return run["steps"] / run["seconds"]
-
     for game in GAMES:
-        lengths = ["--steps 1", *["--minutes 0.25"] * ROUNDS]  # The first compiles.
-        rates = np.array([[rate(game, *each, length) for each in trainers.values()] for length in lengths])[1:].T
+        words = f"{game} {LENS} --threads {arguments.threads} --eval-games 12"
+        for source, flags in trainers.values():
+            train(folder, f"{words} {flags} --steps 1", source)  # To compile.
+        rates = np.empty((len(trainers), ROUNDS))
+        for turn in range(ROUNDS):
+            for row, (source, flags) in enumerate(trainers.values()):
+                run = train(folder, f"{words} {flags} --minutes 0.25", source)
+                rates[row, turn] = run["steps"] / run["seconds"]
         for name, own, ratios in zip(trainers, rates, rates / rates[0], strict=True):
             spread = f"{ratios.min():.2f} to {ratios.max():.2f}"
             grid.append([game, name, f"{np.median(own):,.0f}", f"{np.median(ratios):.2f}", spread])
