@@ -1,7 +1,7 @@
 """What a release promises, as JSON: its names, flags, routes and seeded games.
 
-To guard a new release, run `python tests/release/promises.py FOLDER` with that release installed. What it writes is
-never regenerated.
+To guard a new release, run `python tests/release/promises.py FOLDER` and `python tests/release/stored.py FOLDER` with
+that release installed. What they write is never regenerated.
 """
 
 import argparse
@@ -21,9 +21,15 @@ import ludogym
 from ludogym.cli import build_parser
 
 IDS = ("ludogym/FaceStamp-v0", "ludogym/BeffaBabbo-v0")
-OPPONENTS = (None, "random", "greedy", "expert", "learned-v1", "learned-v2")
+OPPONENTS = (None, "random", "greedy", "expert", "learned-v1", "learned-v2", "learned-v3")
 INFO = ("action_mask", "player", "rewards", "shares", "illegal_action")
 PLAYS = [f"{env_id} {opponents} {form}" for env_id in IDS for opponents in OPPONENTS for form in ("single", "batch")]
+PLAYS += [
+    f"{env_id} {opponents} {form} events"
+    for env_id in IDS
+    for opponents in (None, "expert", "learned-v1")
+    for form in ("single", "batch")
+]
 
 
 def parameters(function):
@@ -41,10 +47,12 @@ def parameters(function):
 
 
 def names_of(module):
-    """The functions and classes that a module defines, and the members of those classes."""
+    """The functions and classes that a module defines or lists in `__all__`, and the members of those classes."""
     found = {}
-    for name, value in vars(module).items():
-        if name.startswith("_") or not callable(value) or getattr(value, "__module__", None) != module.__name__:
+    listed = {name: getattr(module, name) for name in getattr(module, "__all__", ())}
+    for name, value in (vars(module) | listed).items():
+        is_own = getattr(value, "__module__", None) == module.__name__
+        if name.startswith("_") or not callable(value) or not (is_own or name in listed):
             continue
         is_class = isinstance(value, type)
         found[name] = None if is_class and issubclass(value, Enum) else parameters(value)
@@ -83,17 +91,17 @@ def routes():
 
 def play(name):
     """A digest of all that an environment returns while a fixed rule plays it, at two table sizes."""
-    env_id, opponents, form = name.split()
+    env_id, opponents, form, *events = name.split()
     digest, opponents = hashlib.sha256(), None if opponents == "None" else opponents
 
     def moves(results, info, turn):
-        for value in (*results, *(info[key] for key in INFO)):
+        for value in (*results, *(info[key] for key in (*INFO, *events))):
             digest.update(np.asarray(value, np.float32).tobytes())
         masks = info["action_mask"]
         return np.argmax(masks * (1 + (np.arange(masks.shape[-1]) * 7 + turn) % 11), axis=-1)
 
     for players, mode in ((2, "NextStep"), (4, "SameStep")):
-        options = {"num_players": players, "opponents": opponents}
+        options = {"num_players": players, "opponents": opponents} | ({"events": 16} if events else {})
         env = (
             gym.make(env_id, **options) if form == "single" else gym.make_vec(env_id, 6, autoreset_mode=mode, **options)
         )
