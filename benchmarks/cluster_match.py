@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.pages import DOCS, rewrite_page, table
-from ludogym.arena.cluster import connect
-from ludogym.arena.match import MatchResult, match
-from ludogym.arena.records import today
-from ludogym.arena.shards import MAX_BATCH, Lineup, Plan, Shard, play_shard
+from ludogym.arena._contests.match import MatchResult, match
+from ludogym.arena._contests.shards import MAX_BATCH, Lineup, Plan, Shard, play_shard
+from ludogym.arena._ray.cluster import connect
+from ludogym.arena._records.records import today
 from ludogym.envs.setup import make_setup
 from ludogym.policies.loading import load_policies
 

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.pages import DOCS, rewrite_page, table
-from ludogym.arena.cluster import connect, import_ray
+from ludogym.arena._ray.cluster import connect, import_ray
 from ludogym.policies.loading import load_policies
 from ludogym.training._ray.cluster import on_cluster, open_mailbox
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.config import TrainConfig
-from ludogym.training.loop import Report
-from ludogym.training.plan import Plan
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._run.loop import Report
+from ludogym.training._settings.config import TrainConfig
+from ludogym.training._settings.plan import Plan
 
 GAME = "facestamp"
 PAGE = DOCS / "cluster.md"
@@ -66,7 +66,7 @@ def time_minibatch(plan: Plan, mailbox: Any, rank: int) -> Minibatch:
     import torch
 
     from ludogym.training._ray.worker import process_group
-    from ludogym.training.learner import Learner
+    from ludogym.training._run.learner import Learner
 
     os.environ["LUDOGYM_NUM_THREADS"] = "1"
     config, learner = plan.config, Learner(Checkpoint(plan), load_policies(plan.opponents, plan.setup))

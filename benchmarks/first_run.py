@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 import ludogym
-from ludogym.arena.text import percent, table
+from ludogym.arena._stats.text import percent, table
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.players import take_turn
 

@@ -15,7 +15,7 @@ import pyspiel
 import ludogym
 from benchmarks.pages import DOCS, rewrite_page, table
 from ludogym.training import Report
-from ludogym.training.config_file import read_config
+from ludogym.training._settings.config_file import read_config
 
 EXAMPLE = DOCS.parent / "examples" / "leduc"
 EXACT = runpy.run_path(str(EXAMPLE / "exact.py"))

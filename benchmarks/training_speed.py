@@ -16,15 +16,15 @@ import gymnasium as gym
 import torch
 from sb3_contrib import MaskablePPO
 
-from ludogym.arena.match import match
-from ludogym.arena.text import percent, table
+from ludogym.arena._contests.match import match
+from ludogym.arena._stats.text import percent, table
 from ludogym.envs._engine.threads import default_threads
 from ludogym.envs.authoring.record import Array
 from ludogym.policies.loading import load_policies
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.config import TrainConfig
-from ludogym.training.learner import MAX_THREADS, Learner
-from ludogym.training.plan import Plan
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._run.learner import MAX_THREADS, Learner
+from ludogym.training._settings.config import TrainConfig
+from ludogym.training._settings.plan import Plan
 
 GAME, ENV_ID, RIVAL = "facestamp", "ludogym/FaceStamp-v0", "greedy"
 GROWTH = 1.05  # Each evaluation comes this much later than the last, so both times are known equally well.

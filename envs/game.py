@@ -12,7 +12,7 @@ import numpy as np
 
 from ludogym.envs._engine.events import EVERYTHING, EventLog
 from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED, STAY
-from ludogym.envs._saving import check_foreign, check_records, dump_game, load_game
+from ludogym.envs._states.saving import check_foreign, check_records, dump_game, load_game
 from ludogym.envs.authoring.record import Array, copy_records, named
 from ludogym.envs.authoring.table import NO_EVENT, WORD, Status
 from ludogym.envs.authoring.words import chosen, listing
@@ -362,7 +362,7 @@ def new_game(game: str, seed: int | None = None, *, position: Any = None, histor
     setup, history = make_setup(game, **options), one_of("history", ours.get("history", False), (False, True))
     if "position" not in ours:
         return Game.deal(setup, seed, history=history)
-    from ludogym.envs._positions import build
+    from ludogym.envs._states.positions import build
 
     built = Game._of(setup, build(setup, position, int(check_seed(seed))))
     if history:

@@ -7,11 +7,11 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from ludogym.envs._blame import BOT_FAULTS, blame, policy_name as policy_name, raised
-from ludogym.envs._compiled_bot import CompiledBot
+from ludogym.envs._bots.blame import BOT_FAULTS, blame, policy_name as policy_name, raised
+from ludogym.envs._bots.compiled import CompiledBot
+from ludogym.envs._bots.memory import Context as Context, Memory, context_parameter
 from ludogym.envs._engine.events import require_events
-from ludogym.envs._memory import Context as Context, Memory, context_parameter
-from ludogym.envs._saving import check_records
+from ludogym.envs._states.saving import check_records
 from ludogym.envs.authoring.record import Array, copy_records
 from ludogym.envs.authoring.table import Status
 from ludogym.envs.batch import Batch

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
-from ludogym._sitting import Sitting, score_in_words
+from ludogym._play.sitting import Sitting, score_in_words
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.pictures.scene import ONLOOKER
 

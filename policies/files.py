@@ -17,10 +17,10 @@ from ludogym.envs._io.writing import write_atomically
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.setup import Setup, load_setup
-from ludogym.policies._models import TorchPolicy, module_policy
-from ludogym.policies.layers import MAX_WIDTH, Layers
+from ludogym.policies._adapters.torch_modules import TorchPolicy, module_policy
+from ludogym.policies._inference.layers import MAX_WIDTH, Layers
+from ludogym.policies._inference.network import MAX_LAYERS, NetworkPolicy
 from ludogym.policies.lens import MAX_NOTE, Lens
-from ludogym.policies.network import MAX_LAYERS, NetworkPolicy
 from ludogym.policies.scripted import find_lens, lens_number
 
 FORMAT = "ludogym-policy"

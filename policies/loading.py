@@ -15,6 +15,8 @@ from ludogym.envs.game import Game
 from ludogym.envs.players import Policy, check_policy, choose_in_game
 from ludogym.envs.registry import GAMES
 from ludogym.envs.setup import Setup, make_setup, option_names
+from ludogym.policies._adapters.sb3 import from_sb3, is_sb3, read_sb3
+from ludogym.policies._adapters.torch_modules import from_torch, is_module
 from ludogym.policies._forms import (
     SEARCHES,
     SUFFIX,
@@ -26,12 +28,10 @@ from ludogym.policies._forms import (
     labelled,
     sb3_file,
 )
-from ludogym.policies._models import from_torch, is_module
-from ludogym.policies._sb3 import from_sb3, is_sb3, read_sb3
+from ludogym.policies._inference.network import NetworkPolicy
+from ludogym.policies._search.search import MAX_SIMULATIONS, SearchBot
 from ludogym.policies.files import read_any_policy, read_policy
-from ludogym.policies.network import NetworkPolicy
 from ludogym.policies.scripted import ScriptedPolicy, scripted_bots
-from ludogym.policies.search import MAX_SIMULATIONS, SearchBot
 
 BOT_NAMES = ("random", "greedy", "expert", "search", "learned", "master")
 LEARNED = ("learned-v1", "learned-v2", "learned-v3")  # The last is `learned`. A released name keeps its weights.

@@ -17,9 +17,9 @@ from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.registry import find_game, resolve
 from ludogym.envs.setup import Setup
+from ludogym.policies._inference.stack import stack_floats
 from ludogym.policies.base import BuiltInPolicy, pick_best, wins_tie
 from ludogym.policies.lens import Lens
-from ludogym.policies.stack import stack_floats
 
 Script = Callable[[Any, Array, Array, int, Array], None]
 ROWS_A_THREAD = 1024

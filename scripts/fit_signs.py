@@ -15,9 +15,9 @@ from ludogym.envs._io.writing import write_atomically
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.facestamp.state import MAX_KINDS
+from ludogym.policies._inference.stack import stack_ints
 from ludogym.policies.facestamp._signs import CONTEXT, SIGNS, count_unseen, list_signs, note_context, shows
 from ludogym.policies.facestamp.lens import _read_table, new_outlook
-from ludogym.policies.stack import stack_ints
 
 TABLES = (2, 2, 3, 4, 4)
 KEPT = 0.15  # The share of positions noted.

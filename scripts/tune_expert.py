@@ -15,8 +15,8 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_ACTIONS, Status, fill
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.setup import game_spec, make_setup
+from ludogym.policies._inference.stack import stack_floats
 from ludogym.policies.base import pick_best
-from ludogym.policies.stack import stack_floats
 
 CARELESS_EVERY = 7  # In one game of so many the opponents play at random, lest the expert only learn to beat itself.
 MODULES = {"facestamp": "ludogym.policies.facestamp.expert", "beffababbo": "ludogym.policies.beffababbo.expert"}

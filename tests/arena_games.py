@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from third_game import tricks
+from support import tricks
 
 from ludogym.envs.authoring.compiler import rule
 

@@ -140,7 +140,7 @@ def run_sealed(words, folder):
 def _serve(cpus):
     from ray.cluster_utils import Cluster
 
-    from ludogym.arena.cluster import NO_TPU, loopback_only
+    from ludogym.arena._ray.cluster import NO_TPU, loopback_only
 
     node = {"num_cpus": cpus, "num_gpus": 1, "resources": NO_TPU, "include_dashboard": False}
     # Quicker than Ray's defaults to declare a node dead.

@@ -1,4 +1,4 @@
-from ._advantages import seat_advantages as seat_advantages
-from ._exploit import ExploitResult as ExploitResult
-from .loop import Report as Report
-from .vec_env import SB3VecEnv as SB3VecEnv
+from ._jobs.exploit import ExploitResult as ExploitResult
+from ._learning.advantages import seat_advantages as seat_advantages
+from ._learning.vec_env import SB3VecEnv as SB3VecEnv
+from ._run.loop import Report as Report

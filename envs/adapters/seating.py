@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludogym.envs._compiled_bot import CompiledBot
+from ludogym.envs._bots.compiled import CompiledBot
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import LudogymError, whole_number

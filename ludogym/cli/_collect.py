@@ -25,9 +25,9 @@ def add_commands(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena._collect import collect
-    from ludogym.arena._dataset import Dataset
-    from ludogym.arena._minari import check_minari
+    from ludogym.arena._datasets.collect import collect
+    from ludogym.arena._datasets.dataset import Dataset
+    from ludogym.arena._datasets.minari_export import check_minari
 
     if arguments.out is None and arguments.minari is None:
         raise LudogymError("say where the data should go: --out FILE.npz, --minari ID or both")

@@ -29,13 +29,13 @@ def add_commands(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.exports import chart_type
+    from ludogym.arena._reports.exports import chart_type
     from ludogym.envs._io.outputs import check_output
     from ludogym.envs._io.text_files import shown_path
     from ludogym.envs._io.writing import write_atomically
-    from ludogym.training._curves import draw_lines, group_runs
-    from ludogym.training.checkpoint import Checkpoint
-    from ludogym.training.folder import CHECKPOINT
+    from ludogym.training._run.checkpoint import Checkpoint
+    from ludogym.training._run.curves import draw_lines, group_runs
+    from ludogym.training._run.folder import CHECKPOINT
 
     check_output(arguments.out)
     kind = chart_type(arguments.out)

@@ -78,7 +78,7 @@ def bad_lines() -> Iterator[Callable[[str], None]]:
 def run_contest(
     play: Callable[..., Any], arguments: argparse.Namespace, save: Callable[[Any], None] | None = None, **keywords: Any
 ) -> None:
-    from ludogym.arena.text import games_in_words
+    from ludogym.arena._stats.text import games_in_words
 
     def writers(result: Any) -> Iterator[Callable[[], None]]:
         if result.games:
@@ -98,7 +98,7 @@ def play_and_report(
     **keywords: Any,
 ) -> None:
     """Call each of the result's writers, whatever stops the games or the other writers."""
-    from ludogym.arena.running import Interrupted, Stopped
+    from ludogym.arena._contests.running import Interrupted, Stopped
 
     play = inspect.unwrap(play)  # The flags have already told the arena's keywords from the game's.
     keywords |= cluster_options(arguments) | {"record": arguments.record}

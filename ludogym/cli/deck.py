@@ -39,7 +39,7 @@ def add_commands(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.deck_check import check_deck, deck_of
+    from ludogym.arena._analysis.deck_check import check_deck, deck_of
     from ludogym.envs._io.deck_file import deck_csv
     from ludogym.envs.setup import make_setup
 

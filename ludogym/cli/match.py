@@ -34,7 +34,7 @@ def add_commands(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.match import match
+    from ludogym.arena._contests.match import match
 
     inputs = input_files(arguments.bots, game_options(arguments))
     check_outputs({"--record": arguments.record}, inputs, {"--record": "record"})

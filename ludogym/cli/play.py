@@ -62,7 +62,7 @@ def add_commands(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ludogym import terminal
-    from ludogym.arena.records import open_for_records
+    from ludogym.arena._records.records import open_for_records
     from ludogym.envs.setup import make_setup, option_names
 
     whole_number("--port", arguments.port, 0, 65535)
@@ -91,8 +91,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _in_terminal(arguments: argparse.Namespace, options: dict[str, Any], record_file: Path) -> None:
     from ludogym import terminal
-    from ludogym._record_file import check_record_file, save_record
-    from ludogym._sitting import PERSON, Player, Sitting, default_seats, seat_bots
+    from ludogym._play.record_file import check_record_file, save_record
+    from ludogym._play.sitting import PERSON, Player, Sitting, default_seats, seat_bots
     from ludogym.envs.setup import make_setup
     from ludogym.policies.loading import load_policies
 
@@ -122,8 +122,8 @@ def _in_terminal(arguments: argparse.Namespace, options: dict[str, Any], record_
 def _in_browser(arguments: argparse.Namespace, options: dict[str, Any], record_file: Path) -> None:
     import webbrowser
 
-    from ludogym._record_file import check_record_file
-    from ludogym._sitting import PERSON, fitting_bots
+    from ludogym._play.record_file import check_record_file
+    from ludogym._play.sitting import PERSON, fitting_bots
     from ludogym.policies.loading import load_policies
     from ludogym.web.offers import Offer
     from ludogym.web.room import Room

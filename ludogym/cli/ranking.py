@@ -19,7 +19,7 @@ def add_commands(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.ranking import ranking
+    from ludogym.arena._records.ranking import ranking
 
     with bad_lines() as left_out:
         result = ranking(arguments.files, on_cut=left_out, on_bad=left_out)

@@ -46,9 +46,9 @@ def _number(text: str) -> int | None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.exports import check_output
-    from ludogym.arena.records import iter_records
-    from ludogym.arena.replay import narration, pick_record, result, summary
+    from ludogym.arena._records.records import iter_records
+    from ludogym.arena._records.replay import narration, pick_record, result, summary
+    from ludogym.arena._reports.exports import check_output
 
     analysis = {name: value for name in ("bot", "seed") if (value := getattr(arguments, name)) is not None}
     if (analysis or arguments.json) and not arguments.review:
@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.review:
         print(title, *narration(record, arguments.seat, arguments.tables), sep="\n")
         return
-    from ludogym.arena._review import review
+    from ludogym.arena._analysis.review import review
 
     # What a bot prints must not end up in the JSON.
     with progress_bar("Reviewing") as progress, redirect_stdout(sys.stderr):

@@ -25,8 +25,8 @@ def add_commands(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.arena.exports import chart_type, write_chart, write_csv
-    from ludogym.arena.tournament import TournamentResult, tournament
+    from ludogym.arena._contests.tournament import TournamentResult, tournament
+    from ludogym.arena._reports.exports import chart_type, write_chart, write_csv
 
     outputs = {"--csv": arguments.csv, "--chart": arguments.chart, "--record": arguments.record}
     check_outputs(outputs, input_files(arguments.bots, game_options(arguments)), {"--record": "record"})

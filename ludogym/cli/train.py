@@ -7,8 +7,8 @@ from typing import Any
 
 from ludogym.cli.cluster import add_cluster_options, cluster_options
 from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
-from ludogym.training.config import SETTINGS
-from ludogym.training.config_file import read_config
+from ludogym.training._settings.config import SETTINGS
+from ludogym.training._settings.config_file import read_config
 
 GROUPS = {
     "length, checkpoints and evaluation": "steps checkpoint_seconds keep_every eval_every eval_games",
@@ -85,7 +85,7 @@ def number(text: str) -> int | float:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ludogym.training.run import train
+    from ludogym.training._jobs.train import train
 
     settings, options = read_config(arguments.config) if arguments.config else ({}, {})
     settings |= {name: value for name in (*SETTINGS, "recipe") if (value := getattr(arguments, name)) is not None}

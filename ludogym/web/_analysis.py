@@ -7,8 +7,8 @@ import traceback
 from collections.abc import Sequence
 from typing import Any
 
-from ludogym._adviser import costliest
-from ludogym._sitting import Sitting
+from ludogym._play.adviser import costliest
+from ludogym._play.sitting import Sitting
 from ludogym.envs.errors import LudogymError, whole_number
 from ludogym.envs.game import Game
 from ludogym.envs.pictures import draw

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ludogym._sitting import is_person
-from ludogym.arena.records import GameRecord, numbered_records
+from ludogym._play.sitting import is_person
+from ludogym.arena._records.records import GameRecord, numbered_records
 from ludogym.envs.authoring.words import count_of
 from ludogym.envs.errors import LudogymError, whole_number
 from ludogym.envs.pictures.guide import guide_for

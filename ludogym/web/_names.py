@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from ludogym._sitting import PERSON, is_person
+from ludogym._play.sitting import PERSON, is_person
 from ludogym.envs.errors import printable
 from ludogym.envs.pictures.guide import guide_for
 from ludogym.envs.setup import Setup

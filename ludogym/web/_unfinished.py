@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ludogym.arena.records import MAX_LINE, MAX_NAME
+from ludogym.arena._records.records import MAX_LINE, MAX_NAME
 from ludogym.envs._io.documents import parse_document
 from ludogym.envs._io.writing import write_atomically
 from ludogym.envs.errors import MAX_SEED, LudogymError, shown, whole_number

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ludogym._sitting import PERSON, Player, fitting_bots, is_person, seat_bots
+from ludogym._play.sitting import PERSON, Player, fitting_bots, is_person, seat_bots
 from ludogym.envs.authoring.table import MAX_SEATS
 from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, one_of, printable, shown

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ludogym._record_file import save_record as save_record
-from ludogym._sitting import Player, Sitting, is_person, now, score_in_words
-from ludogym.arena.records import GameRecord
+from ludogym._play.record_file import save_record as save_record
+from ludogym._play.sitting import Player, Sitting, is_person, now, score_in_words
+from ludogym.arena._records.records import GameRecord
 from ludogym.envs.authoring.words import count_of, listing
 from ludogym.envs.errors import MAX_SEED, LudogymError, one_of
 from ludogym.envs.game import Game

@@ -6,8 +6,8 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ludogym._sitting import Sitting, score_in_words
-from ludogym.arena.records import GameRecord
+from ludogym._play.sitting import Sitting, score_in_words
+from ludogym.arena._records.records import GameRecord
 from ludogym.envs.errors import LudogymError, PolicyError, whole_number
 from ludogym.envs.pictures import draw
 from ludogym.envs.pictures.scene import ONLOOKER, Look

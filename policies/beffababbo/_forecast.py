@@ -7,9 +7,9 @@ from ludogym.envs.authoring.record import Array, Record, field
 from ludogym.envs.beffababbo.cards import Type
 from ludogym.envs.beffababbo.piles import after
 from ludogym.envs.beffababbo.state import CARD_WIDTH, CIRCLE, EXPERT, FEW, GIFT, OPEN, POLICE, ROWS, VALUE_AT, Kit
+from ludogym.policies._inference.stack import stack_floats, stack_record
 from ludogym.policies.beffababbo.lens import Outlook
 from ludogym.policies.beffababbo.reading import ME, is_filled, standing
-from ludogym.policies.stack import stack_floats, stack_record
 
 TYPES, DEEPEST = 6, 3  # No card reaches more than three parcels of a column.
 BOMB, THIEF = Type.BOMB.value, Type.THIEF.value

@@ -23,8 +23,8 @@ from ludogym.envs.beffababbo.state import (
     Kit,
     Phase,
 )
+from ludogym.policies._inference.stack import stack_floats, stack_ints
 from ludogym.policies.beffababbo.reading import ME, chosen_thief, gifts_won, is_filled, standing, which
-from ludogym.policies.stack import stack_floats, stack_ints
 
 CHOICES = MAX_KINDS + 1  # Each kind, and leaving the slot empty.
 GAINS = CIRCLE * CHOICES

@@ -27,9 +27,9 @@ from ludogym.envs.beffababbo.state import (
     Kit,
     Phase,
 )
+from ludogym.policies._inference.stack import stack_record
 from ludogym.policies.beffababbo.reading import ME, chosen_thief, gifts_won, is_filled, standing, which
 from ludogym.policies.lens import Lens, note
-from ludogym.policies.stack import stack_record
 
 # Cards are counted by type, but thieves by whom they serve. From POWERS on, those with a value count again, by it.
 POWERS = Type.THIEF + CIRCLE

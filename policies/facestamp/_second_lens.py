@@ -8,6 +8,7 @@ from ludogym.envs.authoring.table import count_bits
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import fits
 from ludogym.envs.facestamp.state import HAND, MAX_KINDS, Kit
+from ludogym.policies._inference.stack import _stack_words
 from ludogym.policies.facestamp._signs import in_blocks, read_signs
 from ludogym.policies.facestamp.lens import (
     ACROSS,
@@ -28,7 +29,6 @@ from ludogym.policies.facestamp.lens import (
     total_over,
 )
 from ludogym.policies.lens import Lens, note
-from ludogym.policies.stack import _stack_words
 
 LOW_RISK = 0.2
 FEATURES_AT = 8  # A card's hooks are its colours, and from this bit on its features. Cards that share one fit.

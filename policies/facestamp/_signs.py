@@ -16,10 +16,10 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR
 from ludogym.envs.facestamp.state import COPY, MAX_KINDS, MAX_MARKS, MEMORY, NUM_FEATURES, Kit, Phase
+from ludogym.policies._inference.layers import add_inputs
+from ludogym.policies._inference.stack import _stack_words, stack_floats, stack_ints
 from ludogym.policies.facestamp.lens import ACROSS, AT_A_TIME, ME, NEXT, Outlook, add_if
-from ludogym.policies.layers import add_inputs
 from ludogym.policies.lens import note
-from ludogym.policies.stack import _stack_words, stack_floats, stack_ints
 
 SIGNS, CONTEXT = 32, 20
 # Traits: the card's marks, the colours of a wink, and these.

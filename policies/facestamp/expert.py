@@ -8,6 +8,7 @@ from ludogym.envs.authoring.table import MAX_SEATS, count_bits
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import fits
 from ludogym.envs.facestamp.state import COPY, HAND, MAX_KINDS, NUM_FEATURES, Kit, Phase
+from ludogym.policies._inference.stack import stack_floats, stack_ints
 from ludogym.policies.facestamp.reading import (
     features_stamped,
     list_hand,
@@ -16,7 +17,6 @@ from ludogym.policies.facestamp.reading import (
     stamps_needed,
     top_card,
 )
-from ludogym.policies.stack import stack_floats, stack_ints
 
 WIN = 20.0
 

@@ -10,10 +10,10 @@ from ludogym.envs.authoring.table import MAX_SEATS, NOBODY, count_bits, lowest_b
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, fits, matched_features
 from ludogym.envs.facestamp.state import COPY, HAND, MAX_KINDS, MAX_MARKS, MEMORY, NUM_FEATURES, PILE, Kit, Phase
+from ludogym.policies._inference.stack import stack_floats, stack_ints, stack_record
 from ludogym.policies.facestamp.habits import NUM_HABITS, find_habits, odds_of_holding
 from ludogym.policies.facestamp.reading import list_hand, missing, top_card
 from ludogym.policies.lens import Lens, note
-from ludogym.policies.stack import stack_floats, stack_ints, stack_record
 
 ME, NEXT, ACROSS = 0, 1, 2
 NOT_FROM_HAND = -1

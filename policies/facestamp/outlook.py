@@ -8,8 +8,8 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_SEATS, roll
 from ludogym.envs.facestamp.rules import seat_after
 from ludogym.envs.facestamp.state import HAND, MAX_KINDS, Kit, State
+from ludogym.policies._inference.stack import stack_floats
 from ludogym.policies.facestamp.tells import read_tells
-from ludogym.policies.stack import stack_floats
 
 SECOND_THOUGHTS = 8
 GRAIN = 1 << 12  # Of the draw that accepts a trade.

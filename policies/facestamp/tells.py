@@ -16,10 +16,10 @@ from ludogym.envs.authoring.table import lowest_bit
 from ludogym.envs.facestamp.cards import Type
 from ludogym.envs.facestamp.rules import IN_EVERY_COLOUR, seat_after
 from ludogym.envs.facestamp.state import FULL_FACE, HAND, MEMORY, NUM_FEATURES, STAMPS_TO_WIN, Kit, Phase, State
+from ludogym.policies._inference.layers import add_inputs
+from ludogym.policies._inference.stack import stack_floats
 from ludogym.policies.facestamp.habits import how_lately
-from ludogym.policies.layers import add_inputs
 from ludogym.policies.lens import note
-from ludogym.policies.stack import stack_floats
 
 SEAT_NOTES, CARD_NOTES, WIDTH = 24, 31, 48
 ONE_COLOUR = (1 << NUM_FEATURES) - 1  # The marks of the first colour.

@@ -30,7 +30,7 @@ def own_games():
     """A game with payoffs and options of its own, and one that cannot be imported."""
     registries = [GAMES, gym.registry, pettingzoo.aec_registry, pettingzoo.parallel_registry]
     before = [set(registry) for registry in registries]
-    register_game("misere", "example/Misere-v0", "arena_games:MISERE", "third_game.tricks:BOTS")
+    register_game("misere", "example/Misere-v0", "arena_games:MISERE", "support.tricks:BOTS")
     register_game("broken", "example/Broken-v0", "no_such_module:SPEC")
     yield
     for registry, known in zip(registries, before, strict=True):

@@ -16,17 +16,17 @@ import numpy as np
 from files.forgeries import forge
 from files.mutants import damaged_bytes, damaged_document, damaged_text
 from files.samples import CONFIG, join_tensors, split_tensors, write_checkpoint, write_small_policy
-from rules.tables import BEFFABABBO, FACESTAMP
+from support.rules.tables import BEFFABABBO, FACESTAMP
 
 from ludogym.envs._io.deck_file import deck_csv
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.game import Game
 from ludogym.envs.setup import game_spec, make_setup
 from ludogym.policies.files import read_policy, write_policy
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.config import TrainConfig
-from ludogym.training.config_file import read_config
-from ludogym.training.plan import Plan
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._settings.config import TrainConfig
+from ludogym.training._settings.config_file import read_config
+from ludogym.training._settings.plan import Plan
 
 MAX_MEMORY = 3 << 30  # Of address space, of which the compiler's libraries take much.
 MAX_SECONDS = 600  # Of processor time, with room to compile everything.

@@ -5,12 +5,12 @@ import json
 import numpy as np
 
 from ludogym.envs.setup import make_setup
+from ludogym.policies._inference.network import NetworkPolicy
 from ludogym.policies.files import layer_tensors, write_policy
-from ludogym.policies.network import NetworkPolicy
 from ludogym.policies.scripted import find_lens
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.config import TrainConfig
-from ludogym.training.plan import Plan
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._settings.config import TrainConfig
+from ludogym.training._settings.plan import Plan
 
 HIDDEN = 4
 CONFIG = """\

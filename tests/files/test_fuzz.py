@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from rules.tables import EFFORT
+from support.rules.tables import EFFORT
 
 pytest.importorskip("resource")
 
@@ -27,7 +27,7 @@ pytest.importorskip("resource")
 def test_a_damaged_file_is_refused_or_works(reader, cases, least_loaded, request, tmp_path):
     # Each further thread would reserve address space, which is what the cap on memory counts.
     env = os.environ | {"LUDOGYM_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    if reader.startswith("saved"):  # The cache is the one that tests/rules/test_bounds.py fills.
+    if reader.startswith("saved"):  # The cache is the one that tests/envs/games/test_bounds.py fills.
         cache = request.config.cache.mkdir("numba-boundscheck") if hasattr(request.config, "cache") else tmp_path
         env |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)}
     command = [sys.executable, "-m", "files.fuzz", reader, str(cases * EFFORT), "0"]

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from files.mutants import nested
 from files.samples import CONFIG, join_tensors, split_tensors, write_small_policy
-from rules.tables import BEFFABABBO
+from support.rules.tables import BEFFABABBO
 
 from ludogym.envs.authoring.table import NO_CARD
 from ludogym.envs.beffababbo.state import DECK, Phase
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.game import Game, new_game
 from ludogym.policies import files
-from ludogym.training.config_file import read_config
+from ludogym.training._settings.config_file import read_config
 
 
 @pytest.fixture

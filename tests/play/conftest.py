@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 import ludogym
-from ludogym.arena.records import GameRecord
+from ludogym.arena._records.records import GameRecord
 from ludogym.web.offers import Offer
 from ludogym.web.room import Room
 from ludogym.web.server import listen, make_server

@@ -11,7 +11,7 @@ from numba.core import event
 from play.browsing import DESKTOP, IN_THE_PAGE, PHONE, SIZES, STATE, Person
 from playwright.sync_api import expect, sync_playwright
 
-from ludogym.arena.records import append_record, read_records
+from ludogym.arena._records.records import append_record, read_records
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ import pytest
 from play.seats import Seat, request
 
 from ludogym import terminal
-from ludogym.arena.records import read_records
+from ludogym.arena._records.records import read_records
 from ludogym.cli import main
 from ludogym.policies.loading import LEARNED
 

@@ -13,8 +13,8 @@ import pytest
 from play.seats import Seat, request
 
 import ludogym
-from ludogym.arena._review import review
-from ludogym.arena.records import read_records
+from ludogym.arena._analysis.review import review
+from ludogym.arena._records.records import read_records
 from ludogym.cli import main
 from ludogym.envs.registry import GAMES
 
@@ -127,7 +127,7 @@ def test_a_bot_with_memory_keeps_one_id_and_is_told_of_the_end(where, make_room,
 
 @pytest.fixture
 def tricks():
-    ludogym.register_game("tricks", "example/Tricks-v0", spec="third_game.tricks:SPEC")
+    ludogym.register_game("tricks", "example/Tricks-v0", spec="support.tricks:SPEC")
     yield
     del GAMES["tricks"], gymnasium.registry["example/Tricks-v0"], pettingzoo.aec_registry["example/Tricks-v0"]
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from play.seats import Seat, request
 
-from ludogym.arena.records import append_record, read_records
+from ludogym.arena._records.records import append_record, read_records
 from ludogym.web import _finished
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from play.seats import Seat, request
 
-from ludogym.arena.records import read_records
+from ludogym.arena._records.records import read_records
 from ludogym.envs import facestamp
 from ludogym.envs.beffababbo.cards import CHARACTERS
 from ludogym.envs.beffababbo.picture import NIGHT

@@ -10,8 +10,8 @@ from ludogym.envs.authoring.compiler import compile_kernel
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.players import choose, take_turn
 from ludogym.envs.setup import make_setup
+from ludogym.policies._search.search import drop_losers
 from ludogym.policies.loading import load_policies
-from ludogym.policies.search import drop_losers
 
 TABLES = [("facestamp", players) for players in (2, 3, 4)] + [("beffababbo", players) for players in (1, 2, 3, 4)]
 GAMES = ["facestamp", "beffababbo"]

@@ -11,8 +11,8 @@ import pytest
 import ludogym
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.setup import make_setup
+from ludogym.policies._inference.network import NetworkPolicy
 from ludogym.policies.files import write_policy
-from ludogym.policies.network import NetworkPolicy
 
 RELEASED = {
     "facestamp-learned-v1": "ce761ac57c791950845e4aec57b30bdb17f5648bb80e1ceef32d7b5b1f43e381",

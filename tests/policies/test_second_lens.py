@@ -8,12 +8,12 @@ import pytest
 import ludogym
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.beffababbo.state import CIRCLE, GIFT, ROWS
+from ludogym.policies._inference.network import NetworkPolicy
 from ludogym.policies.beffababbo import lens as beffababbo
 from ludogym.policies.beffababbo._forecast import guess_parcels, new_forecast, open_column
 from ludogym.policies.facestamp import lens as facestamp
 from ludogym.policies.facestamp._second_lens import read_next_hand
 from ludogym.policies.lens import Lens
-from ludogym.policies.network import NetworkPolicy
 from ludogym.policies.scripted import find_lens
 from ludogym.training._networks.move_network import notes
 

@@ -3,7 +3,7 @@
 import importlib
 
 import pytest
-from api.support import run_python
+from support.environments import run_python
 
 import ludogym
 

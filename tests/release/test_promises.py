@@ -6,14 +6,21 @@ from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from release import promises
+from starlette.testclient import TestClient
 
 import ludogym
 from ludogym import cli
+from ludogym.web._unfinished import Unfinished
+from ludogym.web.offers import Offer
+from ludogym.web.room import Room
+from ludogym.web.server import make_app
 
 RELEASES = sorted((Path(__file__).parents[1] / "fixtures" / "releases").iterdir())
-FIRST = next(folder for folder in RELEASES if folder.name == "9ab5a1b")
+FIRST, SECOND = (next(folder for folder in RELEASES if folder.name == name) for name in ("9ab5a1b", "6567681"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=attrgetter("name"))
 
 
 @pytest.fixture(scope="module", params=RELEASES, ids=attrgetter("name"))
@@ -99,8 +106,9 @@ def test_routes_stay(promised):
 
 
 @pytest.mark.parametrize("name", promises.PLAYS)
-def test_seeded_games_stay(promised, name):
-    assert promises.play(name) == promised["plays"][name]
+def test_seeded_games_stay(name):
+    plays = [json.loads((release / "promises.json").read_text("utf-8"))["plays"] for release in RELEASES]
+    assert {promises.play(name)} == {digests[name] for digests in plays if name in digests}
 
 
 def test_a_stored_game_plays_on():
@@ -110,19 +118,60 @@ def test_a_stored_game_plays_on():
     assert game.shares().tolist() == [0, 0, 1, 0] and game.state.decisions.tolist() == [31, 26, 27, 23]
 
 
-def test_a_stored_policy_and_deck_play_the_stored_records_again(tmp_path):
-    bots, again = [FIRST / "policy.safetensors", "greedy"], tmp_path / "again.jsonl"
-    ludogym.match("beffababbo", bots, 2, record=again, deck=FIRST / "deck.csv")
-    stored = ludogym.read_records(FIRST / "records.jsonl")
+@each_release
+def test_a_stored_policy_and_deck_play_the_stored_records_again(release, tmp_path):
+    bots, again = [release / "policy.safetensors", "greedy"], tmp_path / "again.jsonl"
+    ludogym.match("beffababbo", bots, 2, record=again, deck=release / "deck.csv")
+    stored = ludogym.read_records(release / "records.jsonl")
     assert [record.actions for record in stored] == [record.actions for record in ludogym.read_records(again)]
     assert [record.replay().shares().tolist() for record in stored] == [record.shares for record in stored]
 
 
 @pytest.mark.slow
-def test_a_stored_run_resumes_with_its_stored_settings(tmp_path, capsys):
-    shutil.copy(FIRST / "checkpoint.safetensors", tmp_path)
-    flags = ["--config", str(FIRST / "training.toml"), "--out", str(tmp_path), "--resume", "--steps", "1536", "--json"]
+@each_release
+def test_a_stored_run_resumes_with_its_stored_settings(release, tmp_path, capsys):
+    shutil.copy(release / "checkpoint.safetensors", tmp_path)
+    flags = [
+        "--config",
+        str(release / "training.toml"),
+        "--out",
+        str(tmp_path),
+        "--resume",
+        "--steps",
+        "1536",
+        "--json",
+    ]
     cli.main(["train", "beffababbo", *flags])
     result = json.loads(capsys.readouterr().out)
     assert (result["steps"], result["players"]) == (1536, 3)
     assert [entry["steps"] for entry in ludogym.load_policy(result["policy"]).training] == [1536]
+
+
+@pytest.mark.slow
+def test_a_stored_network_of_the_users_plays_the_stored_dataset_again():
+    from release.stored import OwnNetwork
+
+    own = ludogym.load_policy(SECOND / "own-policy.safetensors", network=OwnNetwork)
+    again = ludogym.collect("facestamp", {"own": own, "greedy": "greedy"}, 2, max_turns=6)
+    with np.load(SECOND / "dataset.npz") as stored:
+        assert json.loads(str(stored["ludogym"])).items() <= again.to_dict().items()
+        for name in set(stored.files) - {"ludogym"}:
+            np.testing.assert_array_equal(again[name], stored[name], strict=True)
+
+
+@pytest.mark.slow
+def test_a_stored_run_of_the_users_network_resumes(tmp_path):
+    from release.stored import OwnNetwork
+
+    shutil.copy(SECOND / "own-checkpoint.safetensors", tmp_path / "checkpoint.safetensors")
+    assert ludogym.train("facestamp", tmp_path, resume=True, network=OwnNetwork, steps=768).steps == 768
+
+
+def test_a_stored_game_in_progress_opens_at_the_table_where_it_stood(tmp_path):
+    (tmp_path / "games.jsonl.tables").mkdir()
+    shutil.copy(SECOND / "table.json", tmp_path / "games.jsonl.tables" / "kept.json")
+    room = Room([Offer("facestamp", {}, [], ["random"])], tmp_path / "games.jsonl", None)
+    with TestClient(make_app(room, 8000), base_url="http://127.0.0.1:8000") as client:
+        assert client.get("/api/tables/kept").status_code == 200
+    in_progress = Unfinished.from_json((SECOND / "table.json").read_bytes())
+    assert in_progress.replay().to_json() == ludogym.Game.from_json((SECOND / "game.json").read_bytes()).to_json()

@@ -11,8 +11,8 @@ import numpy as np
 from ludogym import cli
 from ludogym.cli import train
 from ludogym.policies.loading import load_policies
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.loop import learn
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._run.loop import learn
 
 
 def command(words, log, fatal_write=None):

@@ -7,10 +7,10 @@ import pytest
 
 from ludogym import cli
 from ludogym.policies.loading import load_policies
-from ludogym.training._hooks import Hooks
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.config import TrainConfig
-from ludogym.training.plan import Plan
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._settings.config import TrainConfig
+from ludogym.training._settings.hooks import Hooks
+from ludogym.training._settings.plan import Plan
 
 TINY = {
     "rollout": 512,
@@ -53,7 +53,7 @@ def sampled_once():
 def undrawn():
     """For tests that look at no curve: drawing one takes longer than a tiny run."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ludogym.training.folder.draw_run", lambda _: b"")
+        patch.setattr("ludogym.training._run.folder.draw_run", lambda _: b"")
         yield
 
 
@@ -65,7 +65,7 @@ def tiny_flags():
 @pytest.fixture(scope="session")
 def make_learner(sampled_once):
     """A learner with tiny settings, or one that goes on from a checkpoint."""
-    from ludogym.training.learner import Learner
+    from ludogym.training._run.learner import Learner
 
     def make(start="facestamp", options=None, reward=None, **settings):
         if isinstance(start, str):

@@ -14,8 +14,8 @@ from ludogym.envs.authoring.contract import Likeness
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.setup import Setup
+from ludogym.policies._inference.layers import Layers
 from ludogym.policies.files import layer_tensors
-from ludogym.policies.layers import Layers
 from ludogym.policies.scripted import ScriptedPolicy
 from ludogym.training._networks.tying import TiedLinear, hidden_places
 

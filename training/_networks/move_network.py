@@ -14,9 +14,9 @@ from ludogym.envs._engine.kernels import Kernels
 from ludogym.envs._engine.threads import run_sliced
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.setup import Setup
-from ludogym.policies.layers import Layers
+from ludogym.policies._inference.layers import Layers
+from ludogym.policies._inference.network import LOGIT, ROWS_A_THREAD, VALUE
 from ludogym.policies.lens import Lens, take_notes
-from ludogym.policies.network import LOGIT, ROWS_A_THREAD, VALUE
 from ludogym.training._networks.model import PADDING, SAMPLED_MOVES, Trainable, sample_decisions
 
 LEAST_SPREAD = 0.2  # Features that hardly vary in random play are not blown up.

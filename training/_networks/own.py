@@ -11,8 +11,8 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
-from ludogym.training._hooks import MakeNetwork, blaming
 from ludogym.training._networks.model import Trainable, to_array
+from ludogym.training._settings.hooks import MakeNetwork, blaming
 
 TRIAL_ROWS = 3
 

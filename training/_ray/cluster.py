@@ -9,14 +9,14 @@ from typing import Any
 
 import ray
 
-from ludogym.arena._parcel import Parcel, make_parcel, named_bots, worker_failure
-from ludogym.arena.cluster import connect
+from ludogym.arena._ray.cluster import connect
+from ludogym.arena._ray.payload import Parcel, make_parcel, named_bots, worker_failure
 from ludogym.envs.errors import LudogymError
-from ludogym.training._hooks import Hooks
 from ludogym.training._ray.mailbox import Mailbox
 from ludogym.training._ray.room import Room
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.loop import Learn, Report
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._run.loop import Learn, Report
+from ludogym.training._settings.hooks import Hooks
 
 POLL_SECONDS = 0.1
 LOCKSTEP_POLL_SECONDS = 0.01  # Then the workers stand still until the driver has looked.

@@ -7,9 +7,9 @@ import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
-from ludogym.training._hooks import Hooks
-from ludogym.training.checkpoint import Checkpoint
-from ludogym.training.learner import Learner
+from ludogym.training._run.checkpoint import Checkpoint
+from ludogym.training._run.learner import Learner
+from ludogym.training._settings.hooks import Hooks
 
 
 class ParallelLearner(Learner):

@@ -9,7 +9,7 @@ import ray
 from ray.util import placement_group, placement_group_table, remove_placement_group
 from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
-from ludogym.arena.cluster import PATIENCE_SECONDS
+from ludogym.arena._ray.cluster import PATIENCE_SECONDS
 from ludogym.envs.authoring.words import count_of
 from ludogym.envs.errors import LudogymError
 

@@ -13,10 +13,10 @@ from typing import Any
 import ray
 from torch import distributed
 
-from ludogym.arena._parcel import open_parcel
+from ludogym.arena._ray.payload import open_parcel
 from ludogym.envs.errors import LudogymError, printable
 from ludogym.training._ray.parallel import ParallelLearner
-from ludogym.training.loop import Report, learn
+from ludogym.training._run.loop import Report, learn
 
 POLL_SECONDS = 0.01
 MAX_BACKLOG = 4  # Due reports that may wait for the driver. Each can hold a checkpoint.

@@ -1,0 +1,1 @@
+"""Estimates of how good a move, a finished game's moves or a deck is."""

@@ -1,0 +1,1 @@
+"""Matches and tournaments, and the code that plays their games in batches."""

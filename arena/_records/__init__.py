@@ -1,0 +1,1 @@
+"""Records of finished games: writing, reading, replaying and ranking them."""

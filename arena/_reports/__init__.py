@@ -1,0 +1,1 @@
+"""Results as files for people to read: spreadsheets, charts and web pages."""

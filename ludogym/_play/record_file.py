@@ -1,0 +1,24 @@
+"""Where the browser and the terminal put finished games."""
+
+from pathlib import Path
+
+from ludogym.arena._records.records import GameRecord, append_record, open_for_records
+from ludogym.envs.errors import LudogymError
+
+
+def check_record_file(path: Path) -> None:
+    """Make the file and its folder if need be, and raise unless games can be added."""
+    _make_folder(path)
+    open_for_records(path).close()
+
+
+def save_record(path: Path, record: GameRecord) -> None:
+    _make_folder(path)
+    append_record(path, record)
+
+
+def _make_folder(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LudogymError(f"cannot write records to {path}: {error.strerror}") from None

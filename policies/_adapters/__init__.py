@@ -1,0 +1,1 @@
+"""Adapters that let models and programs from outside Ludogym take a seat."""

@@ -1,0 +1,1 @@
+"""Running a trained network in compiled code, without torch."""

@@ -1,0 +1,307 @@
+"""Information-set Monte Carlo search.
+
+Each simulation deals the hidden cards afresh, tries a move, and lets a guide play on for every seat, from that seat's
+own observation. All moves are tried on the same deals, and the worse half is dropped after each stretch of the budget,
+or sooner if the tuning lets a clear loser go. The guide's own opinion counts as a fixed number of simulations, so a
+small search plays like the guide and a large one outgrows it. `search` is guided by the expert, and `master` by a
+network.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ludogym.envs._engine.engine import look, resample, reward, share, step
+from ludogym.envs._engine.kernels import Kernels
+from ludogym.envs.authoring.compiler import Bindings, rule, stub
+from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_ACTIONS, Status, derive, fill
+from ludogym.envs.errors import LudogymError
+from ludogym.envs.players import Views
+from ludogym.envs.setup import Setup
+from ludogym.policies._inference.layers import MAX_WIDTH
+from ludogym.policies._inference.network import NetworkPolicy, only_action, think, thinking, win_chance
+from ludogym.policies._inference.stack import stack_floats, stack_ints
+from ludogym.policies._search.stopping import run_stoppably
+from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
+from ludogym.policies.lens import Lens
+from ludogym.policies.scripted import ScriptedBots, no_progress, script, scripted_bots
+
+MAX_SIMULATIONS = 1_000_000
+DEALS_A_REVIEW = 8
+CAUTION = 16  # Deals. With far fewer, a rare outcome may not have shown yet, so the standard errors count for more.
+# Once the guide expects this reward, the game is as good as won and many moves are equal. Then a win counts for more
+# the further the game has got, and the guide's opinion for less.
+SURE, HASTE, SURE_TRUST = 0.99, 0.1, 0.02
+
+
+@stub
+def suspect(state: Any, kit: Any) -> None: ...
+
+
+@stub
+def stage(state: Any) -> int: ...  # type: ignore[empty-body]
+
+
+@stub
+def estimate(state: Any, kit: Any, seat: int) -> float: ...  # type: ignore[empty-body]
+
+
+@stub
+def progress(state: Any) -> float: ...  # type: ignore[empty-body]
+
+
+@stub
+def outcome(state: Any, seat: int) -> float:  # type: ignore[empty-body]
+    """What a search judges a finished game by: the seat's share of the win, or the game's own payoff."""
+
+
+@stub
+def expected(value: float, sides: int) -> float:  # type: ignore[empty-body]
+    """The outcome that a network's value stands for."""
+
+
+@stub
+def opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """The guide's score for each action."""
+
+
+@stub
+def play_on(guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int) -> float:  # type: ignore[empty-body]
+    """The seat's expected outcome, once the guide has played on from here."""
+
+
+@rule
+def _share_won(state: Any, seat: int) -> float:
+    return share(state, state.side[seat])
+
+
+@rule
+def _as_it_is(value: float, sides: int) -> float:
+    return value + 0.0
+
+
+@rule
+def expert_opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    fill(scores[:MAX_ACTIONS], 0)
+    script(kit, seen, mask, seed, scores)
+
+
+@rule
+def expert_plays_on(
+    guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
+) -> float:
+    """To the end of the game, or of its stage."""
+    scores = stack_floats(MAX_ACTIONS)
+    while state.status == Status.ASKING:
+        if stage(state) != start:
+            return estimate(state, kit, seat)
+        look(state, kit, state.player + 0, seen, mask)
+        action = only_action(mask)
+        if action < 0:
+            expert_opinion(guide, kit, seen, mask, state.rng, scores)
+            action = pick_best(scores, mask, state.rng)
+        step(state, kit, action)
+    return outcome(state, seat)
+
+
+@rule
+def network_opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    think(guide, kit, seen, mask, scores)
+
+
+@rule
+def network_plays_on(
+    guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
+) -> float:
+    return _pair_plays_on((guide, guide), state, kit, seat, start, seen, mask, depth)
+
+
+@rule
+def _pair_opinion(guides: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    think(guides[0], kit, seen, mask, scores)
+
+
+@rule
+def _pair_plays_on(
+    guides: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
+) -> float:
+    """One network for the seat and one for the others.
+
+    They play until the seat is asked in a later stage, or after at least `depth` decisions. Then its value stands in.
+    """
+    out, (guide, rival) = stack_floats(MAX_WIDTH), guides
+    while state.status == Status.ASKING:
+        look(state, kit, state.player + 0, seen, mask)
+        if state.player == seat and (depth <= 0 or stage(state) != start):
+            think(guide, kit, seen, mask, out)
+            return expected(out[len(mask)], state.num_sides)
+        action = only_action(mask)
+        if action < 0:
+            think(guide if state.player == seat else rival, kit, seen, mask, out)
+            action = pick_by_softmax(out, mask, derive(state.seed, depth & 0xFFFF))
+        step(state, kit, action)
+        depth -= 1
+    return outcome(state, seat)
+
+
+@rule
+def sort_best_first(moves: Array, scores: Array) -> None:
+    for index in range(1, len(moves)):
+        while index and scores[moves[index]] > scores[moves[index - 1]]:
+            moves[index], moves[index - 1] = moves[index - 1], moves[index]
+            index -= 1
+
+
+@rule
+def rank(moves: Array, scores: Array, squares: Array) -> None:
+    """`squares` sums each move's squared differences from the first, deal by deal. A new leader swaps with the old."""
+    leader = moves[0]
+    sort_best_first(moves, scores)
+    squares[leader], squares[moves[0]] = squares[moves[0]], 0
+
+
+@rule
+def drop_losers(moves: Array, scores: Array, squares: Array, limit: float) -> int:
+    """Put the leader first, then the moves that may yet overtake it, and return how many they are."""
+    rank(moves, scores, squares)
+    count = 1
+    for move in moves[1:]:
+        if (scores[moves[0]] - scores[move]) ** 2 < limit * squares[move]:
+            moves[count], count = move, count + 1
+    return count
+
+
+def search_rows(
+    first: int,
+    last: int,
+    guide: Any,
+    settings: tuple[int, int, float, float, float],
+    guesses: Array,
+    work: Array,
+    kits: Array,
+    observations: Array,
+    masks: Array,
+    seeds: Array,
+    actions: Array,
+    stop: Any = (False,),
+) -> None:
+    """The observations and masks are overwritten: they serve as each row's working memory, as does `work`.
+
+    It gives up once another thread sets `stop[0]`.
+    """
+    simulations, depth, trust, margin, doubt = settings
+    kit, scores, squares, moves = kits[0], stack_floats(MAX_WIDTH), stack_floats(MAX_ACTIONS), stack_ints(MAX_ACTIONS)
+    for row in range(first, last):
+        seen, mask, seed, count = observations[row], masks[row], seeds[row], 0
+        actions[row] = only_action(mask)
+        if actions[row] >= 0:
+            continue
+        opinion(guide, kit, seen, mask, seed, scores)
+        favourite = pick_best(scores, mask, seed)
+        floor, hurry = scores[favourite] - margin, progress(guesses[row]) >= 0 and scores[len(mask)] > SURE
+        weight = trust * SURE_TRUST if hurry else trust
+        for action in range(len(mask)):
+            if mask[action] and scores[action] >= floor:
+                moves[count], count = action, count + 1
+                scores[action], squares[action] = weight * (scores[action] - floor), 0
+        sort_best_first(moves[:count], scores)
+        seat, start, dealt = guesses[row].player + 0, stage(guesses[row]), 0
+        stretches = math.ceil(math.log2(max(count, 2)))
+        while count > 1:
+            kept, leading = (count + 1) // 2, 0.0
+            for _ in range(max(simulations // (stretches * count), 1)):
+                if stop[0]:
+                    return
+                dealt += 1
+                work[2 * row] = guesses[row]
+                resample(work[2 * row], kit, derive(seed, dealt))
+                suspect(work[2 * row], kit)
+                for move in moves[:count]:
+                    work[2 * row + 1] = work[2 * row]
+                    step(work[2 * row + 1], kit, move)
+                    result = play_on(guide, work[2 * row + 1], kit, seat, start, seen, mask, depth)
+                    if hurry:
+                        result = min(result, 1.0) * (1 + HASTE * progress(work[2 * row + 1]))
+                    leading = result if move == moves[0] else leading
+                    scores[move] += result
+                    squares[move] += (result - leading) ** 2
+                if doubt and dealt % DEALS_A_REVIEW == 0:
+                    count = drop_losers(moves[:count], scores, squares, doubt**2 * (1 + CAUTION / dealt))
+                    if count == 1:
+                        break
+            rank(moves[:count], scores, squares)
+            count = min(count, kept)
+        actions[row] = moves[0] if count else favourite
+
+
+@cache
+def _kernel(
+    function: Callable[..., None], kernels: Kernels, bots: ScriptedBots, guides: int, lens: Lens | None, payoffs: bool
+) -> Callable[..., None]:
+    """`guides` counts the networks: none, one for every seat, or a second for the other seats."""
+    bindings: Bindings = {
+        script: bots.expert,
+        suspect: bots.suspect,
+        stage: bots.stage,
+        estimate: bots.estimate,
+        progress: bots.progress if guides else no_progress,
+        outcome: reward if payoffs else _share_won,
+        expected: _as_it_is if payoffs else win_chance,
+        opinion: (expert_opinion, network_opinion, _pair_opinion)[guides],
+        play_on: (expert_plays_on, network_plays_on, _pair_plays_on)[guides],
+        **thinking(lens),
+    }
+    return kernels.compile(function, bindings)
+
+
+class SearchBot(BuiltInPolicy):
+    """`rival` plays the other seats in the simulations, in place of the guide. It must read the guide's lens."""
+
+    def __init__(
+        self,
+        name: str,
+        setup: Setup,
+        simulations: int | None,
+        guide: NetworkPolicy | None = None,
+        *,
+        rival: NetworkPolicy | None = None,
+    ) -> None:
+        super().__init__(name, setup)
+        if rival and (not guide or rival.lens != guide.lens):
+            raise LudogymError("a search's rival must be a network that reads the same lens as its guide")
+        self.guide, self.rival = guide, rival
+        self.bots = scripted_bots(setup.game) or ScriptedBots()
+        tuning = self.bots.master if guide else self.bots.search
+        self.tuning = tuning._replace(simulations=simulations or tuning.simulations)
+
+    def bound(self, function: Callable[..., None]) -> tuple[Callable[..., None], Any]:
+        """A kernel in which the stubs stand for this bot's parts, and the `guide` to pass to them."""
+        networks = tuple(each.network for each in (self.guide, self.rival) if each)
+        lens, payoffs = self.guide.lens if self.guide else None, self.setup.spec.payoff is not None
+        kernel = _kernel(function, self.setup.kernels, self.bots, len(networks), lens, payoffs)
+        return kernel, networks if self.rival else networks[0] if networks else 0
+
+    def check(self, setup: Setup) -> None:
+        super().check(setup)
+        for network in filter(None, (self.guide, self.rival)):
+            network.check(setup)
+
+    def act(self, observations: Array, masks: Array, seeds: Array) -> Array:
+        raise LudogymError(
+            f"'{self.name}' searches over resampled games, which an observation alone cannot give: "
+            "seat it in an environment or a match, or call ludogym.choose_action(policy, game)"
+        )
+
+    def act_on_views(self, views: Views, seeds: Array) -> Array:
+        setup = views.setups[0]
+        observations, masks, seeds = self.for_table(setup)._checked(
+            views.observations.copy(), views.masks.copy(), seeds
+        )
+        (kernel, guide), actions = self.bound(search_rows), np.empty(len(views), np.int64)
+        states = (views.guesses, setup.record.zeros(2 * len(views)), setup.kit)
+        run_stoppably(kernel, len(views), 1, guide, tuple(self.tuning), *states, observations, masks, seeds, actions)
+        return self._answered(actions)

@@ -1,0 +1,1 @@
+"""The two jobs that users start, `train` and `exploit`, on one machine or on Ray."""

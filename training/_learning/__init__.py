@@ -1,0 +1,1 @@
+"""Learning itself: collecting rollouts, their buffers, the opponent pool and the algorithms."""

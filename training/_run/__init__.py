@@ -1,0 +1,1 @@
+"""A training run: its start, its loop, its checkpoints, its folder and its learning curves."""
