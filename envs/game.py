@@ -17,7 +17,7 @@ from ludogym.envs.authoring.record import Array, copy_records, named
 from ludogym.envs.authoring.table import NO_EVENT, WORD, Status
 from ludogym.envs.authoring.words import chosen, listing
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_of, shown, whole_number
-from ludogym.envs.setup import Setup, make_setup, option_names
+from ludogym.envs.setup import Setup, claim_options, make_setup
 
 ONLY_ROW = np.zeros(1, np.int64)
 _NO_OBSERVATION, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.int8)
@@ -357,10 +357,10 @@ def new_game(game: str, seed: int | None = None, *, position: Any = None, histor
     Returns:
         The game at its first decision.
     """
-    ours = {name: value for name, value in {"position": position, "history": history}.items() if value is not None}
-    options |= {name: ours.pop(name) for name in list(ours) if name in option_names(game)}
-    setup, history = make_setup(game, **options), one_of("history", ours.get("history", False), (False, True))
-    if "position" not in ours:
+    keywords = {"position": position, "history": history}
+    setup = make_setup(game, **options, **claim_options(game, keywords))
+    history = one_of("history", False if keywords.get("history") is None else history, (False, True))
+    if keywords.get("position") is None:
         return Game.deal(setup, seed, history=history)
     from ludogym.envs._states.positions import build
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -178,6 +178,47 @@ def take_turn(policy: Any, batch: Batch, rows: Array, name: str | None = None) -
         _check_moves(policy, batch, rows, name, actions)
         raise
     return actions
+
+
+def ask_each_bot(
+    policies: Sequence[Any],
+    batch: Batch,
+    rows: Array,
+    owners: Array,
+    names: Sequence[str] | None = None,
+    ask: Callable[[Any, Batch, Array, str | None], Array] = take_turn,
+) -> list[tuple[Array, Array]]:
+    """Ask every bot once, for all the games in which it is to move, and return each bot's rows and actions.
+
+    `owners` gives, for each of the `rows`, the index in `policies` of the bot to move; a negative index skips the row.
+    `ask` is `take_turn`, which also plays the moves, or `choose_legal`, which leaves that to the caller.
+    """
+    return list(_turns(policies, batch, rows, owners, names, ask))
+
+
+def play_to_the_end(
+    policies: Sequence[Any],
+    batch: Batch,
+    seated: Array,
+    names: Sequence[str] | None = None,
+    ask: Callable[[Any, Batch, Array, str | None], Array] = take_turn,
+) -> Iterator[tuple[Array, Array]]:
+    """Let bots play every game of the batch to its end, yielding the rows and actions of each call of a bot.
+
+    `seated` has a row for each game, which gives each seat's bot as an index in `policies`. `ask` must play the moves.
+    """
+    live = np.flatnonzero(~batch.over())
+    while len(live):
+        yield from _turns(policies, batch, live, seated[live, batch.players(live)], names, ask)
+        live = live[~batch.over(live)]
+
+
+def _turns(
+    policies: Sequence[Any], batch: Batch, rows: Array, owners: Array, names: Sequence[str] | None, ask: Any
+) -> Iterator[tuple[Array, Array]]:
+    for index, policy in enumerate(policies):
+        if len(own := rows[owners == index]):
+            yield own, ask(policy, batch, own, names[index] if names else None)
 
 
 def choose_in_game(policy: Any, game: Game, name: str | None = None) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -133,6 +133,17 @@ def game_spec(game: str) -> GameSpec:
 
 def option_names(game: str) -> list[str]:
     return list(inspect.signature(game_spec(game).configure).parameters)
+
+
+def claim_options(game: str, keywords: dict[str, Any], *, among: Container[str] | None = None) -> dict[str, Any]:
+    """Remove and return those of a function's keyword arguments that are also options of this game.
+
+    A game's own option wins over a keyword of Ludogym's with the same name, so that a keyword which we add later cannot
+    break a user's game. Only the keywords `among` those named can be claimed; by default, all that are not None.
+    """
+    contested = [name for name, value in keywords.items() if (value is not None if among is None else name in among)]
+    known = option_names(game) if contested else []
+    return {name: keywords.pop(name) for name in contested if name in known}
 
 
 def make_setup(game: str, /, **options: Any) -> Setup:

@@ -9,17 +9,16 @@ from ludogym.envs.adapters.aec import CardGameAECEnv
 from ludogym.envs.adapters.single import CardGameEnv
 from ludogym.envs.adapters.vector import CardGameVectorEnv
 from ludogym.envs.registry import DefaultBot
-from ludogym.envs.setup import Setup, make_setup, option_names
+from ludogym.envs.setup import Setup, claim_options, make_setup
 
 
 def _take(function: Callable[..., Any], game: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """Remove and return the function's arguments. A game's own option wins over a keyword-only one of that name."""
-    games_own = option_names(game)
-    return {
-        name: arguments.pop(name)
-        for name, parameter in inspect.signature(function).parameters.items()
-        if name in arguments and not (parameter.kind is parameter.KEYWORD_ONLY and name in games_own)
-    }
+    parameters = inspect.signature(function).parameters
+    keyword_only = [name for name, parameter in parameters.items() if parameter.kind is parameter.KEYWORD_ONLY]
+    taken = {name: arguments.pop(name) for name in parameters if name in arguments}
+    arguments |= claim_options(game, taken, among=keyword_only)
+    return taken
 
 
 def _build(env_class: type, game: str, arguments: dict[str, Any]) -> Any:

@@ -37,22 +37,37 @@ class BuiltInPolicy:
         return f"<{self.setup.game} policy {self.name!r}>"
 
     def _checked(self, observations: Any, masks: Any, seeds: Any = None) -> tuple[Array, Array, Array]:
-        """The arguments of `act`, in the types and shapes that compiled code takes on trust."""
-        observations, masks = _plain(observations, np.float32), _plain(masks, np.bool_)
-        rows, size, actions = observations.shape[:1], self.setup.layout.size, self.setup.num_actions
-        seeds = np.zeros(rows, np.uint64) if seeds is None else np.asarray(seeds).astype(np.uint64)
-        if observations.shape != (*rows, size) or masks.shape != (*rows, actions) or seeds.shape != rows:
-            raise LudogymError(
-                f"'{self.name}' takes a batch: observations (n, {size}), masks (n, {actions}) and seeds (n,), "
-                f"not {observations.shape}, {masks.shape} and {seeds.shape}"
-            )
+        """The arguments of `act`, with the masks as the int8 that compiled code takes."""
+        observations, masks, seeds = check_decisions(self.name, observations, masks, seeds, self.setup)
         return observations, masks.view(np.int8), seeds
 
-    @staticmethod
-    def _answered(actions: Array) -> Array:
-        if len(actions) and actions.min() < 0:
-            raise LudogymError(f"the mask of row {actions.argmin()} allows no action")
-        return actions
+
+def check_decisions(
+    name: str, observations: Any, masks: Any, seeds: Any = None, setup: Setup | None = None
+) -> tuple[Array, Array, Array]:
+    """Convert the arguments of a bot's `act` to float32 observations, boolean masks and uint64 seeds, a row a decision.
+
+    Compiled code checks no shape, so this does. Without a `setup`, the rows may have any width.
+    """
+    observations = _plain(observations, np.float32)
+    masks = _plain(masks, np.bool_)
+    rows = observations.shape[:1]
+    seeds = np.zeros(rows, np.uint64) if seeds is None else np.asarray(seeds).astype(np.uint64)
+    size, actions = (setup.layout.size, setup.num_actions) if setup else ("size", "actions")
+    is_batch = observations.ndim == masks.ndim == 2 and masks.shape[:1] == seeds.shape == rows
+    if not is_batch or (setup and (observations.shape[1], masks.shape[1]) != (size, actions)):
+        raise LudogymError(
+            f"'{printable(name)}' takes a batch: observations (n, {size}), masks (n, {actions}) and seeds (n,), "
+            f"not {observations.shape}, {masks.shape} and {seeds.shape}"
+        )
+    return observations, masks, seeds
+
+
+def check_picked(actions: Array) -> Array:
+    """Return the actions that `pick_best` or `pick_by_softmax` chose, unless some row had no legal action."""
+    if len(actions) and actions.min() < 0:
+        raise LudogymError(f"the mask of row {actions.argmin()} allows no action")
+    return actions
 
 
 def _plain(values: Any, dtype: type) -> Array:

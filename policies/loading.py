@@ -14,7 +14,7 @@ from ludogym.envs.errors import LudogymError, printable, shown, whole_number
 from ludogym.envs.game import Game
 from ludogym.envs.players import Policy, check_policy, choose_in_game
 from ludogym.envs.registry import GAMES
-from ludogym.envs.setup import Setup, make_setup, option_names
+from ludogym.envs.setup import Setup, claim_options, make_setup
 from ludogym.policies._adapters.sb3 import from_sb3, is_sb3, read_sb3
 from ludogym.policies._adapters.torch_modules import from_torch, is_module
 from ludogym.policies._forms import (
@@ -66,8 +66,10 @@ def load_policy(
     Returns:
         An object with `act(observations, masks, seeds)`. A shipped or trained network is a `NetworkPolicy`.
     """
-    if network is not None and game is not None and "network" in option_names(game):
-        network, options = None, {**options, "network": network}
+    if game is not None:
+        keywords = {"network": network}
+        options |= claim_options(game, keywords)
+        network = keywords.get("network")
     bot = labelled(name).bot
     is_file = isinstance(name, os.PathLike) or (isinstance(bot, str) and is_policy_file(bot))
     if network is not None and not is_file:

@@ -18,7 +18,7 @@ from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.registry import find_game, resolve
 from ludogym.envs.setup import Setup
 from ludogym.policies._inference.stack import stack_floats
-from ludogym.policies.base import BuiltInPolicy, pick_best, wins_tie
+from ludogym.policies.base import BuiltInPolicy, check_picked, pick_best, wins_tie
 from ludogym.policies.lens import Lens
 
 Script = Callable[[Any, Array, Array, int, Array], None]
@@ -172,7 +172,7 @@ class ScriptedPolicy(BuiltInPolicy):
         actions = np.empty(len(batch[0]), np.int64)
         kernel = _kernel(self.setup.kernels, self._script)
         run_sliced(kernel, len(actions), ROWS_A_THREAD, None, self.setup.kit, *batch, actions)
-        return self._answered(actions)
+        return check_picked(actions)
 
     def _decider(self) -> tuple[Callable[..., int], Bindings]:
         return (_decide_by_chance, {}) if self._script is indifferent else (_decide_by_script, {script: self._script})

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from ludogym.envs.setup import option_names
+from ludogym.envs.setup import claim_options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,7 +17,7 @@ def game_options_win(function: Function) -> Function:
 
     @wraps(function)
     def call(game: str, *arguments: Any, **given: Any) -> Any:
-        theirs = {name: given.pop(name) for name in keywords.intersection(given, option_names(game))}
+        theirs = claim_options(game, given, among=keywords)
         return function(game, *arguments, **given | {"game_options": {**(given.get("game_options") or {}), **theirs}})
 
     return cast(Function, call)

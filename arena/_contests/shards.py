@@ -18,7 +18,7 @@ from ludogym.arena._stats.tally import Tally, rotations
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.errors import PolicyError
-from ludogym.envs.players import close_games, prepare, take_turn
+from ludogym.envs.players import close_games, play_to_the_end, prepare
 from ludogym.envs.setup import Setup
 
 MAX_BATCH = 4096  # More games at once fall out of the processor's cache.
@@ -178,16 +178,13 @@ def _play(plan: Plan, batch: Batch, seated: Array, finished: Array, turns: list[
     A game is marked finished only once its last move is kept, so Ctrl-C cannot leave half a record.
     """
     finished[:] = batch.over()
-    live, bots = np.flatnonzero(~finished), np.unique(seated).tolist()
-    while len(live):
-        asked = seated[live, batch.players(live)]
-        for bot in bots:
-            if len(rows := live[asked == bot]):
-                actions = take_turn(plan.policies[bot], batch, rows, plan.names[bot])
-                if turns is not None:
-                    turns.append((rows, actions.astype(np.uint8)))
-                finished[rows] = batch.over(rows)
-        live = live[~finished[live]]
+    bots, places = np.unique(seated, return_inverse=True)  # A tournament has many bots, and only a few sit here.
+    policies = [plan.policies[bot] for bot in bots]
+    names = [plan.names[bot] for bot in bots]
+    for rows, actions in play_to_the_end(policies, batch, places.reshape(seated.shape), names):
+        if turns is not None:
+            turns.append((rows, actions.astype(np.uint8)))
+        finished[rows] = batch.over(rows)
 
 
 def _tally(batch: Batch, orders: Array, finished: Array) -> Tally:

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
-from ludogym.envs.setup import make_setup, option_names
+from ludogym.envs.setup import claim_options, make_setup
 
 
 def to_openspiel(game: str, *, rng_seed: int | None = None, **options: Any) -> Any:
@@ -21,9 +21,9 @@ def to_openspiel(game: str, *, rng_seed: int | None = None, **options: Any) -> A
     Returns:
         A `pyspiel.Game`. A state's `game` is Ludogym's own `Game` there, which `choose_action` takes.
     """
-    if rng_seed is not None and "rng_seed" in option_names(game):
-        rng_seed, options = None, {**options, "rng_seed": rng_seed}
-    setup = make_setup(game, **options)
+    keywords = {"rng_seed": rng_seed}
+    setup = make_setup(game, **options, **claim_options(game, keywords))
+    rng_seed = keywords.get("rng_seed")
     seed = None if rng_seed is None else whole_number("rng_seed", rng_seed, 0, MAX_SEED)
     if not find_spec("pyspiel"):
         raise LudogymError("OpenSpiel is not installed: pip install 'ludogym[openspiel]'")

@@ -8,7 +8,7 @@ from ludogym.envs._bots.compiled import CompiledBot
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import LudogymError, whole_number
-from ludogym.envs.players import check_policy, prepare, take_turn
+from ludogym.envs.players import ask_each_bot, check_policy, prepare, take_turn
 
 _CALLER = -1  # In place of a policy's index: the caller moves for this seat.
 
@@ -87,9 +87,7 @@ class Seating:
             places = players - self._first_seats[rows]  # A negative one counts back from the learner.
             owners = self._owners[self._current[rows], places]
             self.learners[rows[owners == _CALLER]] = players[owners == _CALLER]
-            for index, policy in enumerate(self.policies):
-                if len(own := rows[owners == index]):
-                    take_turn(policy, batch, own)
+            ask_each_bot(self.policies, batch, rows, owners)
 
     def _line_up(self, opponents: Any, given: Any) -> _Lineup:
         setup, others = self.batch.setup, self.batch.setup.num_players - 1

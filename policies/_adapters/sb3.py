@@ -15,6 +15,7 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.players import Policy
 from ludogym.policies._adapters.torch_modules import TorchPolicy
+from ludogym.policies.base import check_decisions
 
 MAX_BYTES = 16 << 30
 # A saved model names its policy's class and not its algorithm. Any algorithm with such a policy can read it.
@@ -139,7 +140,7 @@ class _RecurrentSeat(_Seat):
     def act(self, observations: Array, masks: Array, seeds: Array, context: Any = None) -> Array:
         if context is None:
             raise LudogymError("a recurrent model needs a context: seat it in an environment or a match")
-        observations, masks, seeds = self._checked(observations, masks, seeds)
+        observations, masks, seeds = check_decisions(self.name, observations, masks, seeds)
         lstm, ids = self.module.lstm_actor, context.ids.tolist()
         blank = np.zeros((2, lstm.num_layers, lstm.hidden_size), np.float32)
         before = np.array([self._states.get(id, blank) for id in ids])

@@ -13,7 +13,7 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.players import Policy
 from ludogym.envs.setup import Setup
-from ludogym.policies.base import pick_best, pick_by_softmax
+from ludogym.policies.base import check_decisions, check_picked, pick_best, pick_by_softmax
 
 # torch rounds a row differently in batches of different sizes, and a match cuts its batches by the clock. So a module
 # always gets this many rows.
@@ -77,7 +77,7 @@ class TorchPolicy:
             ) from error
 
     def act(self, observations: Array, masks: Array, seeds: Array) -> Array:
-        observations, masks, seeds = self._checked(observations, masks, seeds)
+        observations, masks, seeds = check_decisions(self.name, observations, masks, seeds)
         return self._pick(self._logits(observations, masks), masks, seeds)
 
     def __repr__(self) -> str:
@@ -119,24 +119,12 @@ class TorchPolicy:
         like = next((each for each in self.module.parameters() if each.is_floating_point()), torch.empty(0))
         return torch.as_tensor(values).to(like)
 
-    def _checked(self, observations: Any, masks: Any, seeds: Any) -> tuple[Array, Array, Array]:
-        observations, masks = np.asarray(observations, np.float32), np.array(masks, np.bool_, order="C")
-        seeds = np.asarray(seeds).astype(np.uint64)
-        if observations.ndim != 2 or masks.ndim != 2 or not observations.shape[:1] == masks.shape[:1] == seeds.shape:
-            raise LudogymError(
-                f"'{printable(self.name)}' takes a batch: observations (n, size), masks (n, actions) and seeds (n,), "
-                f"not {observations.shape}, {masks.shape} and {seeds.shape}"
-            )
-        return observations, masks, seeds
-
     def _pick(self, logits: Array, masks: Array, seeds: Array) -> Array:
         if np.isnan(logits[masks]).any():
             raise LudogymError(f"'{printable(self.name)}' gave NaN as the logit of a legal action")
         actions = np.empty(len(masks), np.int64)
         _kernel(pick_rows)(np.ascontiguousarray(logits), masks.view(np.int8), seeds, bool(self.deterministic), actions)
-        if len(actions) and actions.min() < 0:
-            raise LudogymError(f"the mask of row {actions.argmin()} allows no action")
-        return actions
+        return check_picked(actions)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from ludogym.envs.setup import Setup
 from ludogym.policies._inference.fixed_point import add_notes, finish_integers, pack_integers, padded
 from ludogym.policies._inference.layers import MAX_WIDTH, Layers, Packed, add_inputs, finish_layers, pack
 from ludogym.policies._inference.stack import _stack_shorts, _stack_words, stack_floats
-from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
+from ludogym.policies.base import BuiltInPolicy, check_picked, pick_best, pick_by_softmax
 from ludogym.policies.lens import MAX_MOVE_NOTES, MAX_POSITION_NOTES, Lens, take_notes
 
 MAX_LAYERS = 9
@@ -217,7 +217,7 @@ class NetworkPolicy(BuiltInPolicy):
         batch = self._checked(observations, masks, seeds)
         actions = np.empty(len(batch[0]), np.int64)
         self._run(act_rows, *batch, bool(self.deterministic), actions)
-        return self._answered(actions)
+        return check_picked(actions)
 
     def outputs(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """Run the network.

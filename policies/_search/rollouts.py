@@ -9,7 +9,7 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import derive
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.game import Game
-from ludogym.envs.players import close_games, prepare, take_turn
+from ludogym.envs.players import close_games, play_to_the_end, prepare
 from ludogym.policies._search.search import SearchBot, play_on, stage, suspect
 from ludogym.policies._search.stopping import run_stoppably
 from ludogym.policies.scripted import ScriptedPolicy, scripted_bots
@@ -86,8 +86,8 @@ def _to_the_end(policy: Any, game: Game, moves: Array, seeds: Array) -> tuple[Ar
     batch.load([deal for deal in deals for _ in moves], seeds=~seeds.repeat(len(moves)))
     batch.play(np.tile(moves, len(seeds)))
     try:
-        while len(live := np.flatnonzero(~batch.over())):
-            take_turn(policy, batch, live)
+        for _ in play_to_the_end([policy], batch, np.zeros((batch.size, setup.num_players), np.int64)):
+            pass
     finally:
         close_games(batch)
     shares, rewards = batch.score()

@@ -26,7 +26,7 @@ from ludogym.policies._inference.layers import MAX_WIDTH
 from ludogym.policies._inference.network import NetworkPolicy, only_action, think, thinking, win_chance
 from ludogym.policies._inference.stack import stack_floats, stack_ints
 from ludogym.policies._search.stopping import run_stoppably
-from ludogym.policies.base import BuiltInPolicy, pick_best, pick_by_softmax
+from ludogym.policies.base import BuiltInPolicy, check_picked, pick_best, pick_by_softmax
 from ludogym.policies.lens import Lens
 from ludogym.policies.scripted import ScriptedBots, no_progress, script, scripted_bots
 
@@ -304,4 +304,4 @@ class SearchBot(BuiltInPolicy):
         (kernel, guide), actions = self.bound(search_rows), np.empty(len(views), np.int64)
         states = (views.guesses, setup.record.zeros(2 * len(views)), setup.kit)
         run_stoppably(kernel, len(views), 1, guide, tuple(self.tuning), *states, observations, masks, seeds, actions)
-        return self._answered(actions)
+        return check_picked(actions)

@@ -131,17 +131,8 @@ def test_a_stored_policy_and_deck_play_the_stored_records_again(release, tmp_pat
 @each_release
 def test_a_stored_run_resumes_with_its_stored_settings(release, tmp_path, capsys):
     shutil.copy(release / "checkpoint.safetensors", tmp_path)
-    flags = [
-        "--config",
-        str(release / "training.toml"),
-        "--out",
-        str(tmp_path),
-        "--resume",
-        "--steps",
-        "1536",
-        "--json",
-    ]
-    cli.main(["train", "beffababbo", *flags])
+    flags = ["--config", str(release / "training.toml"), "--out", str(tmp_path), "--resume", "--steps", "1536"]
+    cli.main(["train", "beffababbo", *flags, "--json"])
     result = json.loads(capsys.readouterr().out)
     assert (result["steps"], result["players"]) == (1536, 3)
     assert [entry["steps"] for entry in ludogym.load_policy(result["policy"]).training] == [1536]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
-from ludogym.envs.players import choose_legal
+from ludogym.envs.players import ask_each_bot, choose_legal
 
 SELF = -1
 MEMORY = 4000  # Games over which a member's score is averaged.
@@ -48,9 +48,10 @@ class League:
     def play(self, players: Array, actions: Array) -> Array:
         """Fill in the members' moves. Returns the games in which it is the learner's turn."""
         owners = np.where(players == self.seats, SELF, self.rivals)
-        for index, member in enumerate(self.members):
-            if len(rows := np.flatnonzero(owners == index)):
-                actions[rows] = choose_legal(member.policy, self.batch, rows, member.name)
+        policies = [member.policy for member in self.members]
+        names = [member.name for member in self.members]
+        for rows, moves in ask_each_bot(policies, self.batch, self.batch.all_rows, owners, names, choose_legal):
+            actions[rows] = moves
         return np.flatnonzero(owners == SELF)
 
     def record(self, rows: Array, rewards: Array) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.players import policy_name
 from ludogym.envs.registry import find_game
-from ludogym.envs.setup import option_names
+from ludogym.envs.setup import claim_options
 from ludogym.policies._adapters.torch_modules import is_module
 from ludogym.policies._forms import Labelled, labelled
 from ludogym.policies.files import layer_tensors, read_any_policy
@@ -42,13 +42,13 @@ class Request:
 
     @classmethod
     def make(cls, game: str, options: Mapping[str, Any], keywords: Mapping[str, Any]) -> "Request":
-        game, known = find_game(game).name, option_names(game)
+        game = find_game(game).name
         bots: dict[str, dict[str, Any]] = {"opponents": {}, "teacher": {}}
-        first = [name for name, spec in SETTINGS.items() if not spec.kw_only]  # A game's option wins over later ones.
-        own = {name: value for name, value in keywords.items() if name in known and name not in first}
+        first = {name for name, spec in SETTINGS.items() if not spec.kw_only}  # A game's option wins over later ones.
+        settings = dict(keywords)
+        own = claim_options(game, settings, among=settings.keys() - first)
         for name in own.keys() & options.keys():
             raise LudogymError(f"{name} is given twice: as a keyword, and in options", subject=name)
-        settings = {name: value for name, value in keywords.items() if name not in own}
         parts = {name: settings.pop(name) for name in ("recipe", *FUNCTIONS) if name in settings}
         for name in parts.keys() & FUNCTIONS:
             if not callable(function := parts[name]) or (name == "network" and is_module(function)):
