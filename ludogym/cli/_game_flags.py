@@ -1,4 +1,8 @@
-"""The options of a user's game as flags, read from the signature of its `configure`."""
+"""A game's options as command-line flags.
+
+A plug-in's flags are derived from the signature of its `configure`. Those of our two games are listed, because every
+command offers them and `--help` must not import a game, which would load numba. Both kinds are a `Flag`.
+"""
 
 import argparse
 import inspect
@@ -6,7 +10,7 @@ import json
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ludogym._registration import OURS
 from ludogym.envs.errors import LudogymError
@@ -14,6 +18,35 @@ from ludogym.envs.registry import GAMES
 
 PREFIX = "option:"  # Begins an option's name among the parsed arguments, so that it is no command's own.
 _IN_EVERY_GAME = ("num_players", "deck")
+
+
+class Flag(NamedTuple):
+    """One option of a game on the command line."""
+
+    spelling: str  # Without the two dashes.
+    help: str
+    read: Callable[[str], Any] | None  # From the word typed to the option's value. None makes an on/off switch.
+    metavar: str = "VALUE"
+
+    def add_to(self, group: Any, dest: str) -> None:
+        form = {"type": self.read, "metavar": self.metavar} if self.read else {"action": argparse.BooleanOptionalAction}
+        group.add_argument(f"--{self.spelling}", dest=dest, help=self.help, **form)
+
+
+def _seat_or_name(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+OUR_FLAGS = {
+    "num_players": Flag("players", "the number of seats", int, "N"),
+    "first_player": Flag("first-player", "a seat from 0, or a character (default: drawn by lot)", _seat_or_name, "WHO"),
+    "deck": Flag("deck", "your own deck, as CSV", str, "FILE"),
+    "max_turns": Flag("max-turns", "FaceStamp: end a game after N turns (default 1000)", int, "N"),
+    "characters": Flag("characters", "BeffaBabbo: each seat's character", lambda text: text.split(","), "A,B"),
+    "gifts": Flag("gifts", "BeffaBabbo: gifts in the deck; 20, 40 or 60", int, "N"),
+    "thief_attack": Flag("thief-attack", "BeffaBabbo: whether thieves can be played from hand (default: on)", None),
+    "max_rounds": Flag("max-rounds", "BeffaBabbo: end a game after N rounds (default: 3 for each gift)", int, "N"),
+}
 
 
 class GameParser(argparse.ArgumentParser):
@@ -34,31 +67,25 @@ class GameParser(argparse.ArgumentParser):
     def _add_flags(self, game: str, alone: bool) -> None:
         from ludogym.envs.setup import game_spec
 
-        options = _options(game_spec(game).configure)
+        flags = _derived_flags(game, game_spec(game).configure)
         existing = {action.dest.removeprefix(PREFIX): action for action in self.game_flags._group_actions}
         for name, action in existing.items():
-            if alone and name not in options:
+            if alone and name not in flags:
                 action.help = argparse.SUPPRESS
-        for name, (default, kinds) in options.items():
-            shown = "" if default in (None, inspect.Parameter.empty) else f" (default {default})".replace("%", "%%")
-            about, switch = f"{game}'s {name}{shown}", kinds == {bool}
+        for name, flag in flags.items():
             if name in _IN_EVERY_GAME or (name in existing and not alone):
                 continue
-            if name in existing and switch == (existing[name].nargs == 0):
-                existing[name].help, existing[name].type = about, None if switch else _reader(kinds)
+            if name in existing and (flag.read is None) == (existing[name].nargs == 0):
+                existing[name].help = flag.help
+                existing[name].type = flag.read
                 continue
-            flag = name.replace("_", "-")
-            taken = {f"--{flag}", f"--no-{flag}"} & self._option_string_actions.keys()
-            form = (
-                {"action": argparse.BooleanOptionalAction} if switch else {"type": _reader(kinds), "metavar": "VALUE"}
-            )
-            self.game_flags.add_argument(
-                f"--{'option-' if taken else ''}{flag}", dest=PREFIX + name, help=about, **form
-            )
+            if {f"--{flag.spelling}", f"--no-{flag.spelling}"} & self._option_string_actions.keys():
+                flag = flag._replace(spelling=f"option-{flag.spelling}")
+            flag.add_to(self.game_flags, dest=PREFIX + name)
 
 
-def _options(configure: Callable[..., Any]) -> dict[str, tuple[Any, set[Any]]]:
-    """Each option's default, and the types in its annotation or else of that default."""
+def _derived_flags(game: str, configure: Callable[..., Any]) -> dict[str, Flag]:
+    """A flag for each option, which reads the types in the option's annotation, or else the type of its default."""
     found = {}
     for name, parameter in inspect.signature(configure).parameters.items():
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
@@ -69,7 +96,9 @@ def _options(configure: Callable[..., Any]) -> dict[str, tuple[Any, set[Any]]]:
                 hint = typing.get_type_hints(configure)[name]
         default = parameter.default
         kinds = set(_types(hint)) or set(_types(type(default)))
-        found[name] = default, kinds
+        shown = "" if default in (None, parameter.empty) else f" (default {default})".replace("%", "%%")
+        read = None if kinds == {bool} else _reader(kinds)
+        found[name] = Flag(name.replace("_", "-"), f"{game}'s {name}{shown}", read)
     return found
 
 

@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ludogym.cli._game_flags import PREFIX, GameParser
+from ludogym.cli._game_flags import OUR_FLAGS, PREFIX, GameParser
 from ludogym.envs.registry import GAMES
-
-_OPTIONS = ("num_players", "characters", "gifts", "thief_attack", "first_player", "max_turns", "max_rounds", "deck")
 
 
 def add_game_argument(parser: argparse.ArgumentParser, optional: bool = False) -> None:
@@ -23,37 +21,14 @@ def add_game_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("game options")
     if isinstance(parser, GameParser):
         parser.game_flags = group
-    group.add_argument("--players", dest="num_players", type=int, metavar="N", help="the number of seats")
-    group.add_argument(
-        "--first-player",
-        type=_seat_or_name,
-        metavar="WHO",
-        help="a seat from 0, or a character (default: drawn by lot)",
-    )
-    group.add_argument("--deck", metavar="FILE", help="your own deck, as CSV")
-    group.add_argument("--max-turns", type=int, metavar="N", help="FaceStamp: end a game after N turns (default 1000)")
-    group.add_argument(
-        "--characters", type=lambda text: text.split(","), metavar="A,B", help="BeffaBabbo: each seat's character"
-    )
-    group.add_argument("--gifts", type=int, metavar="N", help="BeffaBabbo: gifts in the deck; 20, 40 or 60")
-    group.add_argument(
-        "--thief-attack",
-        action=argparse.BooleanOptionalAction,
-        help="BeffaBabbo: whether thieves can be played from hand (default: on)",
-    )
-    group.add_argument(
-        "--max-rounds", type=int, metavar="N", help="BeffaBabbo: end a game after N rounds (default: 3 for each gift)"
-    )
+    for name, flag in OUR_FLAGS.items():
+        flag.add_to(group, dest=name)
 
 
 def game_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, under the names that the environments take."""
     given = ((name, value) for name, value in vars(arguments).items() if value is not None)
-    return {name.removeprefix(PREFIX): value for name, value in given if name in _OPTIONS or name.startswith(PREFIX)}
-
-
-def _seat_or_name(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text
+    return {name.removeprefix(PREFIX): value for name, value in given if name in OUR_FLAGS or name.startswith(PREFIX)}
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.players import policy_name
 from ludogym.envs.registry import find_game
-from ludogym.envs.setup import claim_options
+from ludogym.envs.setup import claim_options, option_names
 from ludogym.policies._adapters.torch_modules import is_module
 from ludogym.policies._forms import Labelled, labelled
 from ludogym.policies.files import layer_tensors, read_any_policy
@@ -60,7 +60,7 @@ class Request:
             settings["opponents"] = [_as_text(spec, bots["opponents"]) for spec in specs if spec is not None]
         if "teacher" in settings:
             settings["teacher"] = _as_text(settings["teacher"], bots["teacher"])
-        settings = checked_settings(settings, [*known, "recipe", *FUNCTIONS])
+        settings = checked_settings(settings, [*option_names(game), "recipe", *FUNCTIONS])
         return cls(game, {**options, **own}, settings, bots, **parts)
 
     def load_opponents(self, plan: Plan) -> list[Any]:
