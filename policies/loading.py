@@ -1,12 +1,9 @@
-"""From a bot in any of its forms to an object that plays."""
+"""Loading bots: from any spelling or object that a user gives, to a policy that can take a seat at a table."""
 
 import os
 import re
-import sys
+import shlex
 from collections.abc import Callable, Iterable
-from importlib import import_module
-from importlib.resources import as_file, files
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, overload
 
@@ -15,26 +12,32 @@ from ludogym.envs.game import Game
 from ludogym.envs.players import Policy, check_policy, choose_in_game
 from ludogym.envs.registry import GAMES
 from ludogym.envs.setup import Setup, claim_options, make_setup
+from ludogym.policies._adapters.python_code import from_file, from_module, module_has, plays
 from ludogym.policies._adapters.sb3 import from_sb3, is_sb3, read_sb3
 from ludogym.policies._adapters.torch_modules import from_torch, is_module
 from ludogym.policies._forms import (
+    OPENAI_PREFIX,
+    PROGRAM_PREFIX,
     SEARCHES,
     SUFFIX,
     bot_list as bot_list,
     bot_name as bot_name,
     factory,
     imports_code as imports_code,
+    is_onnx_file,
     is_policy_file,
     labelled,
+    python_file,
     sb3_file,
 )
 from ludogym.policies._inference.network import NetworkPolicy
 from ludogym.policies._search.search import MAX_SIMULATIONS, SearchBot
+from ludogym.policies._shipped import NUMBERED, shipped_networks
 from ludogym.policies.files import read_any_policy, read_policy
 from ludogym.policies.scripted import ScriptedPolicy, scripted_bots
 
 BOT_NAMES = ("random", "greedy", "expert", "search", "learned", "master")
-LEARNED = ("learned-v1", "learned-v2", "learned-v3")  # The last is `learned`. A released name keeps its weights.
+LEARNED = ("learned-v1", "learned-v2", "learned-v3")  # Those of our two games. A released name keeps its weights.
 _Shipped: TypeAlias = Literal["learned", "learned-v1", "learned-v2", "learned-v3"]
 
 
@@ -57,7 +60,7 @@ def load_policy(
     """Load a bot, to ask it for moves yourself. Environments and matches take its name as it is.
 
     Args:
-        name: A bot in any form, such as "expert", "master:200", a policy file or "module:factory".
+        name: A bot in any form, such as "expert", "master:200", a policy file, "bot.py" or "module:factory".
         game: The game that it is to play. A policy file knows its own.
         deterministic: Let a network always play its likeliest move, in place of a sample.
         network: For a file trained with `train(network=...)`, that same function.
@@ -71,7 +74,9 @@ def load_policy(
         options |= claim_options(game, keywords)
         network = keywords.get("network")
     bot = labelled(name).bot
-    is_file = isinstance(name, os.PathLike) or (isinstance(bot, str) and is_policy_file(bot))
+    is_file = isinstance(bot, str) and (
+        is_policy_file(bot) or (isinstance(name, os.PathLike) and not _is_other_file(bot))
+    )
     if network is not None and not is_file:
         raise LudogymError(f"network= goes with the {SUFFIX} file that it was trained into, not with {shown(name)}")
     if game is None and (options or not is_file):
@@ -85,7 +90,7 @@ def load_policy(
 
 
 def load_policies(specs: Iterable[Any], setup: Setup, deterministic: bool = False) -> list[Any]:
-    """A policy for each bot, in any form. One that is given twice is loaded once, and so acts in one batch."""
+    """Load each bot, whatever its form. A bot that is given twice is loaded once, so one call serves both seats."""
     bots = [labelled(spec).bot for spec in specs]
     keys = [bot if isinstance(bot, str) else id(bot) for bot in bots]
     loaded = {}
@@ -109,12 +114,22 @@ def choose_action(policy: Any, game: Game) -> int:
 
 
 def default_opponent(setup: Setup) -> str:
-    """Who plays in a -v0 environment that is given no `opponents`. Both names are pinned, like its rules."""
-    return "learned-v1" if set(setup.kinds) == set(setup.spec.default_deck) else "learned-v2"
+    """The bot that plays in a -v0 environment that is given no `opponents`. The choice is pinned, like the rules.
+
+    learned-v1 reads raw observations, so it needs the default deck's kinds of card. learned-v2 plays any deck.
+    """
+    is_other_deck = set(setup.kinds) != set(setup.spec.default_deck)
+    return "learned-v2" if is_other_deck and "learned-v2" in shipped_networks(setup.game) else "learned-v1"
 
 
 def ships_network(game: str) -> bool:
-    return _weights(game, LEARNED[-1]).is_file()
+    """Whether the game has a `learned` bot, and therefore a `master`."""
+    return bool(shipped_networks(game))
+
+
+def _is_other_file(path: str) -> bool:
+    """A `Path` is a policy file whatever its suffix, unless it is the file of another form of bot."""
+    return is_onnx_file(path) or python_file(path) is not None
 
 
 def _load(name: str, setup: Setup, deterministic: bool) -> Any:
@@ -122,37 +137,61 @@ def _load(name: str, setup: Setup, deterministic: bool) -> Any:
         return _at_table(read_policy(Path(name), deterministic=deterministic), setup)
     if name == "random" or (name in ("greedy", "expert") and scripted_bots(setup.game)):
         return ScriptedPolicy(name, setup)
-    if name == "learned" or name in LEARNED:
-        return _shipped(LEARNED[-1] if name == "learned" else name, setup, deterministic)
+    if name == "learned" or name in LEARNED or (NUMBERED.fullmatch(name) and name in shipped_networks(setup.game)):
+        return _shipped(name, setup, deterministic)
     if name.partition(":")[0] in SEARCHES:
         return _search(name, setup)
     if file := sb3_file(name):
         return read_sb3(Path(file), name, deterministic)
-    if parts := factory(name):
-        return _users_own(name, *parts)
+    in_file, in_module = python_file(name), factory(name)
+    if in_module and (not (in_file or name.startswith(PROGRAM_PREFIX)) or module_has(in_module)):
+        return from_module(name, in_module)
+    if in_file:
+        return from_file(name, in_file)
+    if name.startswith(PROGRAM_PREFIX):
+        return _program(name)
+    if name.startswith(OPENAI_PREFIX):
+        from ludogym.policies._adapters.openai_api import openai_bot
+
+        return openai_bot(name.removeprefix(OPENAI_PREFIX))
+    if is_onnx_file(name):
+        from ludogym.policies._adapters.onnx_models import read_onnx
+
+        return read_onnx(Path(name), name, deterministic)
+    raise _unknown(name, setup)
+
+
+def _unknown(name: str, setup: Setup) -> LudogymError:
     if name.lower().endswith(".zip"):
-        raise LudogymError(
+        return LudogymError(
             f"opening a Stable-Baselines3 model runs any code that is in it. If you trust {shown(name)}, "
             f"name it as sb3:{printable(name)}"
         )
     names = [each for each in BOT_NAMES if scripted_bots(setup.game) or each not in ("greedy", "expert")]
-    raise LudogymError(
-        f"unknown bot {shown(name)}; choose {', '.join([*names, *LEARNED])}, search:N, master:N, master:N:FILE, "
-        f"a {SUFFIX} file, sb3:FILE.zip, package.module:name or package.module:factory:ARG"
+    return LudogymError(
+        f"unknown bot {shown(name)}; choose {', '.join([*names, *shipped_networks(setup.game)])}, search:N, master:N, "
+        f"master:N:FILE, a {SUFFIX}, .onnx or .py file, sb3:FILE.zip, package.module:name, package.module:factory:ARG, "
+        f"{PROGRAM_PREFIX}COMMAND or {OPENAI_PREFIX}MODEL"
     )
 
 
+def _program(name: str) -> Any:
+    try:
+        words = shlex.split(name.removeprefix(PROGRAM_PREFIX))
+    except ValueError as error:
+        raise LudogymError(f"cannot split the command of {shown(name)} into words: {error}") from None
+    if not words:
+        raise LudogymError(f"{PROGRAM_PREFIX} needs a command, as in '{PROGRAM_PREFIX}node bot.js'")
+    from ludogym.policies._adapters.program import ProgramBot
+
+    return ProgramBot(words, name)
+
+
 def _seated(bot: Any, deterministic: bool) -> Any:
-    """A model gets its adapter, unless it plays by itself."""
-    if _plays(bot):
+    """Wrap a torch module or an SB3 model in its adapter, unless it is a bot as it stands."""
+    if plays(bot):
         return bot
     return from_sb3(bot, deterministic) if is_sb3(bot) else from_torch(bot, deterministic) if is_module(bot) else bot
-
-
-def _plays(bot: Any) -> bool:
-    """A module's `act` is as a rule its activation layer."""
-    act = getattr(bot, "act", None)
-    return not isinstance(bot, type) and ((callable(act) and not is_module(act)) or hasattr(bot, "act_on_views"))
 
 
 def _search(name: str, setup: Setup) -> SearchBot:
@@ -164,40 +203,21 @@ def _search(name: str, setup: Setup) -> SearchBot:
     if kind == "search":
         return SearchBot(name, setup, simulations)
     guide = rest[1] if len(rest) > 1 else "learned"
-    if guide not in ("learned", *LEARNED) and not is_policy_file(guide):
+    if guide != "learned" and not NUMBERED.fullmatch(guide) and not is_policy_file(guide):
         raise LudogymError(f"FILE in master:N:FILE must be a {SUFFIX} policy, not {shown(guide)}")
     return SearchBot(name, setup, simulations, _load(guide, setup, False))
 
 
-def _weights(game: str, name: str) -> Traversable:
-    return files("ludogym.policies") / "weights" / f"{game}-{name}{SUFFIX}"
-
-
 def _shipped(name: str, setup: Setup, deterministic: bool) -> NetworkPolicy:
-    if not (resource := _weights(setup.game, name)).is_file():
+    networks = shipped_networks(setup.game)
+    if name == "learned" and networks:
+        name = list(networks)[-1]
+    if name not in networks:
         raise LudogymError(f"{setup.game} ships no '{name}'; train a policy with: ludogym train {setup.game}")
-    with as_file(resource) as path:
-        return _at_table(read_policy(path, name, deterministic), setup)
+    return _at_table(read_policy(networks[name], name, deterministic), setup)
 
 
 def _at_table(policy: NetworkPolicy, setup: Setup) -> NetworkPolicy:
     policy.check(setup)
     policy.setup = setup
     return policy
-
-
-def _users_own(name: str, module: str, attribute: str, argument: str | None) -> Any:
-    """A bot or a model, or a class or function that makes one."""
-    if os.getcwd() not in sys.path and "" not in sys.path:
-        sys.path.append(os.getcwd())  # As `python -m` would have it, but last, so that it hides no package.
-    try:
-        found = getattr(import_module(module), attribute)
-        is_made = _plays(found) or is_module(found) or not callable(found)
-        if argument is None:
-            return found if is_made else found()
-        if is_made:
-            raise TypeError(f"{attribute} is no class or function, so it takes no argument")
-        return found(argument)
-    except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {printable(str(error))}"
-        raise LudogymError(f"cannot load the bot '{printable(name)}': {cause}") from error
