@@ -1,4 +1,4 @@
-"""A game that starts from a position which the caller describes."""
+"""Starting a game from a position that the caller describes by naming cards."""
 
 import random
 from collections.abc import Mapping
@@ -13,17 +13,28 @@ from ludogym.envs.registry import resolve
 from ludogym.envs.setup import Setup
 
 
-def build(setup: Setup, position: Any, seed: int | np.uint64) -> Array:
-    """One state: the game's `arrange` lays the table, and the rules go on from there until they ask a seat."""
+def lay_out(setup: Setup, position: Any, seed: int | np.uint64) -> Array:
+    """The state that the game's `arrange` makes of the position. No seat need be asked in it yet."""
     if setup.spec.arrange is None:
         raise LudogymError(f"{setup.game} cannot build positions: its GameSpec has no arrange", subject="position")
     if not isinstance(position, Mapping):
         raise LudogymError(f"position must be a dict, not {shown(position)}", subject="position")
-    laid, states = copy_records(setup.blank), setup.record.zeros()
+    states = copy_records(setup.blank)
     try:
-        resolve(setup.spec.arrange)(setup, named(laid), position, random.Random(int(seed)))
+        resolve(setup.spec.arrange)(setup, named(states), position, random.Random(int(seed)))
     except LudogymError as error:
         raise LudogymError(f"the position: {error}", subject="position") from None
-    setup.kernels.deal_rows(states, setup.kit, laid, np.zeros(1, np.int64), np.array([seed], np.uint64))
+    setup.kernels.start_one(states, np.uint64(seed))
+    return states
+
+
+def run_to_decision(setup: Setup, laid_out: Array) -> Array:
+    """A checked copy of a state from `lay_out`, in which the rules have gone on until they ask a seat or end."""
+    states = copy_records(laid_out)
+    setup.kernels.deal_rows(states, setup.kit, laid_out, np.zeros(1, np.int64), laid_out["seed"].copy())
     check_position(setup, states)
     return states
+
+
+def build(setup: Setup, position: Any, seed: int | np.uint64) -> Array:
+    return run_to_decision(setup, lay_out(setup, position, seed))

@@ -8,7 +8,7 @@ from typing import Any
 
 from ludogym.envs.authoring.compiler import Bindings, rule, stub
 from ludogym.envs.authoring.record import Array
-from ludogym.envs.authoring.table import share
+from ludogym.envs.authoring.table import NO_EVENT, share
 from ludogym.envs.errors import LudogymError
 
 _Setup = Any  # A `ludogym.Setup`. It is built on this module, which therefore cannot import it.
@@ -61,9 +61,13 @@ def payoff(state: Any, seat: int) -> float:
     return (state.num_sides * share(state, state.side[seat]) - 1.0) / (state.num_sides - 1)
 
 
-@stub
-def witness(state: Any, kit: Any, seat: int) -> tuple[int, int, int, int, int]:  # type: ignore[empty-body]
-    """The event just told, as the seat may know it: type, who, card, where and detail."""
+@rule
+def witness(state: Any, kit: Any, seat: int) -> tuple[int, int, int, int, int]:
+    """The event just told, as the seat may know it: type, who, card, where and detail.
+
+    Unless the game has its own, every event is hidden.
+    """
+    return NO_EVENT, 0, 0, 0, 0
 
 
 @dataclass(frozen=True)
