@@ -5,7 +5,9 @@ an entry point for Python, with the stubs bound. Compiled code allocates nothing
 pass in every array.
 """
 
+import dis
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import EnumMeta
@@ -24,6 +26,7 @@ Bindings = Mapping[Callable[..., Any], Callable[..., Any]]
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _RULES: set[Any] = set()
 _FLATTENED: set[Any] = set()
+_LOADS_CONSTANT = re.compile(b"%b*[%b]" % (re.escape(bytes([dis.EXTENDED_ARG])), re.escape(bytes(dis.hasconst))))
 
 
 def rule(function: Function) -> Function:
@@ -130,9 +133,24 @@ def _names(code: CodeType) -> Iterator[str]:
         yield from _names(constant) if isinstance(constant, CodeType) else ()
 
 
+def _without_docstring(code: CodeType) -> tuple[str, list[Any]]:
+    """A function's instructions, and the constants that they load, in order.
+
+    A docstring is a constant that nothing loads. It renumbers the others, so their numbers are left out too.
+    """
+    instructions = bytearray(code.co_code)
+    constants = []
+    for match in _LOADS_CONSTANT.finditer(instructions[::2]):
+        start, end = 2 * match.start(), 2 * match.end()
+        constants.append(code.co_consts[int.from_bytes(instructions[start + 1 : end : 2], "big")])
+        instructions[end - 1] = 0
+    return instructions.hex(), constants
+
+
 def _code_reached(code: CodeType, namespace: dict[str, Any], seen: set[Any]) -> Iterator[str]:
-    yield f"{code.co_code.hex()}{code.co_names}"
-    for constant in code.co_consts:
+    instructions, constants = _without_docstring(code)
+    yield f"{instructions}{code.co_names}{code.co_varnames[: code.co_argcount]}"
+    for constant in constants:
         yield from _code_reached(constant, namespace, seen) if isinstance(constant, CodeType) else [repr(constant)]
     for name in code.co_names:
         value = namespace.get(name)

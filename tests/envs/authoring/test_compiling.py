@@ -80,6 +80,13 @@ def test_an_edit_in_another_file_never_leaves_a_stale_kernel(toy):
         assert output_of(start(toy)) == f"{expected} 0 compiled"
 
 
+def test_a_docstring_or_a_comment_recompiles_nothing(toy):
+    output_of(start(toy))
+    for prose in ('"""A score."""', '"""What a card\n    is worth."""  # And a comment.'):
+        (toy / "scoring.py").write_text(FILES["scoring.py"].replace("(card):\n", f"(card):\n    {prose}\n"))
+        assert output_of(start(toy)) == "1111 0 cached"
+
+
 def test_several_processes_can_start_on_a_cold_cache(toy):
     processes = [start(toy) for _ in range(4)]
     assert [output_of(process).split()[:2] for process in processes] == [["1111", "0"]] * 4
