@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ludogym.envs._engine.events import NO_SEEDS, EventLog
+from ludogym.envs._engine.events import NO_SEEDS, EventLog, require_events
+from ludogym.envs._engine.journal import Journal
 from ludogym.envs._engine.kernels import DEAL_NEXT, OUTSIDE, STAY, UNORDERED
 from ludogym.envs._engine.threads import MAX_THREADS, run_sliced
 from ludogym.envs.authoring.record import Array, copy_records
@@ -88,9 +89,17 @@ class Batch:
     def keep_events(self, count: int = 0) -> None:
         """From now on, keep each seat's last `count` events, and all those since its last decision."""
         count = whole_number("events", count, 0, min(MAX_EVENTS, MAX_EVENTS_IN_ALL // self.size))
+        require_events(self.setup, "events")
         with self.lock:
             self._log = self._log or EventLog(self.setup, self.size, 0)
             self._log.keep_at_least(count)
+
+    def _keep_words(self) -> Journal:
+        """From now on, keep each game's history in words. Unlike events, this needs no `witness` rule."""
+        with self.lock:
+            self._log = self._log or EventLog(self.setup, self.size, 0)
+            self._log.journal = self._log.journal or Journal(self.size)
+            return self._log.journal
 
     def recent_events(self, count: int, seats: Any, rows: Any = None) -> Array:
         """The last events of one seat in each game.
@@ -157,8 +166,8 @@ class Batch:
             if self._log is not None:
                 self._log.restart(rows, None)
                 for index, source in enumerate(sources):
-                    if source.has_history:
-                        self._log.restart(rows if len(sources) == 1 else rows[index : index + 1], source._log)
+                    if past := source._past():
+                        self._log.restart(rows if len(sources) == 1 else rows[index : index + 1], past)
             self._dealt = True
 
     def check_games(self, games: Game | Sequence[Game], rows: Any = None) -> None:

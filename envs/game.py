@@ -10,11 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ludogym.envs._engine.events import EVERYTHING, EventLog
+from ludogym.envs._engine.events import EVERYTHING, EventLog, require_events
+from ludogym.envs._engine.journal import trace
 from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED, STAY
 from ludogym.envs._states.saving import check_foreign, check_records, dump_game, load_game
 from ludogym.envs.authoring.record import Array, copy_records, named
-from ludogym.envs.authoring.table import NO_EVENT, WORD, Status
+from ludogym.envs.authoring.table import WORD, Status
 from ludogym.envs.authoring.words import chosen, listing
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_of, shown, whole_number
 from ludogym.envs.setup import Setup, claim_options, make_setup
@@ -145,6 +146,7 @@ class Game(Position):
     """
 
     _log: EventLog | None = None
+    _laid_out: Array | None = None  # A built position's state, before the rules went on to its first decision.
     _memories: list[Any]  # What `players` keeps for the bots with memory. Only a game with a log has it.
 
     def __init__(self, setup: Setup, states: Array) -> None:
@@ -256,6 +258,7 @@ class Game(Position):
         """An independent copy, with the same future draws and the same history."""
         with self._lock:
             clone = Game._of(self.setup, copy_records(self.states))
+            clone._laid_out = self._laid_out
             if self._log is not None:
                 clone._keep(self._log.copy())
         return clone
@@ -273,6 +276,7 @@ class Game(Position):
         if clone.is_over:
             raise LudogymError("the game is over, so there is no acting seat to resample for")
         self.setup.kernels.resample_all(clone.states, self.setup.kit, check_seed(seed))
+        clone._laid_out = None
         if clone._log is not None:
             clone._log.forget_others(clone._seat(None))
         return clone
@@ -305,9 +309,22 @@ class Game(Position):
 
     def __reduce__(self) -> tuple[Callable[..., Game], tuple[str], Any]:
         clone = self.clone()
-        return Game.from_json, (clone.to_json(),), clone._log and {"_log": clone._log, "_memories": []}
+        return Game.from_json, (clone.to_json(),), {"_log": clone._log, "_memories": [], "_laid_out": clone._laid_out}
+
+    def _past(self) -> EventLog | None:
+        """The game's events so far, if they are known.
+
+        A built position runs on until a seat is asked, and where that is can depend on hidden cards. So its history
+        begins where it was laid out. It can be made again until the first move, even without `history=True`.
+        """
+        if self._log is not None or self._laid_out is None or self.states["decisions"].any():
+            return self._log
+        log = EventLog(self.setup, 1, EVERYTHING)
+        log.advance(copy_records(self._laid_out), self.setup.blank, ONLY_ROW, np.array([STAY]))
+        return log
 
     def _keep(self, log: EventLog) -> EventLog:
+        require_events(self.setup, "history")
         self._log, self._memories = log, []
         return log
 
@@ -330,14 +347,8 @@ class Game(Position):
 
     def _events(self, action: int) -> list[Position]:
         """A copy is traced, so that an interrupt never leaves the game between two decisions."""
-        setup, states, order, positions = self.setup, copy_records(self.states), action, []
-        while True:
-            setup.kernels.next_event(states, setup.kit, order)
-            if states["event"][0] != NO_EVENT:
-                positions.append(Position._of(setup, copy_records(states)))
-            if states["status"][0] != Status.PROCEEDING.value:
-                break
-            order = STAY
+        setup, states = self.setup, copy_records(self.states)
+        positions = [Position._of(setup, copy_records(states)) for _ in trace(setup, states, action)]
         if self._log is not None:
             self._log.advance(self.states, setup.blank, ONLY_ROW, np.array([action]))
         self.states.view(np.uint8)[:] = states.view(np.uint8)
@@ -362,9 +373,11 @@ def new_game(game: str, seed: int | None = None, *, position: Any = None, histor
     history = one_of("history", False if keywords.get("history") is None else history, (False, True))
     if keywords.get("position") is None:
         return Game.deal(setup, seed, history=history)
-    from ludogym.envs._states.positions import build
+    from ludogym.envs._states.positions import lay_out, run_to_decision
 
-    built = Game._of(setup, build(setup, position, int(check_seed(seed))))
-    if history:
-        built._keep(EventLog(setup, 1, EVERYTHING))
+    laid_out = lay_out(setup, position, check_seed(seed))
+    built = Game._of(setup, run_to_decision(setup, laid_out))
+    built._laid_out = laid_out
+    if history and (past := built._past()):
+        built._keep(past)
     return built

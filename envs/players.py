@@ -9,13 +9,14 @@ import numpy as np
 
 from ludogym.envs._bots.blame import BOT_FAULTS, blame, policy_name as policy_name, raised
 from ludogym.envs._bots.compiled import CompiledBot
+from ludogym.envs._bots.language import FailedMoves, ServerError, reads_words
 from ludogym.envs._bots.memory import Context as Context, Memory, context_parameter
 from ludogym.envs._engine.events import require_events
 from ludogym.envs._states.saving import check_records
 from ludogym.envs.authoring.record import Array, copy_records
 from ludogym.envs.authoring.table import Status
 from ludogym.envs.batch import Batch
-from ludogym.envs.errors import IllegalActionError, LudogymError, shown
+from ludogym.envs.errors import IllegalActionError, LudogymError, printable, shown
 from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
 
@@ -125,8 +126,11 @@ def check_policy(policy: Any, setup: Setup) -> Any:
 
 def prepare(batch: Batch, policies: Iterable[Any], events: int = 0) -> None:
     """Keep events if `events` or a bot's context needs them. Call it before dealing, and when the bots change."""
-    if events or (batch.setup.events and any(has_memory(policy) for policy in policies if policy is not None)):
+    policies = [policy for policy in policies if policy is not None]
+    if events or (batch.setup.events and any(map(has_memory, policies))):
         batch.keep_events(events)
+    if any(map(reads_words, policies)):
+        batch._keep_words()
 
 
 def close_games(batch: Batch, rows: Any = None) -> None:
@@ -146,7 +150,7 @@ def close_game(game: Game) -> None:
 
 def choose(policy: Any, batch: Batch, rows: Array, name: str | None = None) -> Array:
     """The policy's answers in some live games: whole numbers, one a game, not yet known to be legal."""
-    if batch._log is None or not has_memory(policy):
+    if batch._log is None or not has_memory(policy) or not (batch.setup.events or reads_words(policy)):
         return _ask(policy, batch, rows, name)
     rows = batch._rows(rows, once=True)
     memory = next((each for each in batch._memories if each.policy is policy), None)
@@ -253,6 +257,10 @@ def _ask(policy: Any, batch: Batch, rows: Array, name: str | None, **context: Co
             answer = policy.act(observations, masks, seeds, **context)
         else:
             answer = policy.act_on_views(views, seeds, **context)
+    except ServerError:
+        raise
+    except FailedMoves as error:
+        raise blame(policy, name, printable(str(error)), batch.game(rows[min(error.failures)])) from error
     except BOT_FAULTS as error:
         raise blame(policy, name, raised(error), batch.game(rows[0]), len(rows)) from error
     try:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ludogym.envs._bots.blame import BOT_FAULTS, blame, raised
+from ludogym.envs._bots.language import reads_words
 from ludogym.envs._engine.events import EventLog
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.setup import Setup
@@ -31,12 +32,15 @@ class Context:
         events: What the seat has seen since its last decision, that decision included: an int32 array of
             (rows, longest, 5), newest last and padded in front with zeros.
         setup: The game, options and deck. `setup.events` names the event types.
+        history: For a bot whose `reads_words` is True: for each row, all that the seat has seen and done in its game,
+            as a list of sentences. None for any other bot.
     """
 
     ids: Array
     first: Array
     events: Array
     setup: Setup
+    history: list[list[str]] | None = None
 
 
 def context_parameter(policy: Any) -> inspect.Parameter | None:
@@ -80,7 +84,10 @@ class Memory:
             self._ids[rows, seats] = ids
         events = log.since(rows, seats, self._given[rows, seats])
         self._given[rows, seats] = log.counts[rows, seats]
-        return Context(ids, first, events, setup)
+        history = None
+        if log.journal and reads_words(self.policy):
+            history = [log.journal.lines(setup, *place) for place in zip(rows.tolist(), seats.tolist(), strict=True)]
+        return Context(ids, first, events, setup, history)
 
     def close(self, rows: Array, rewards: Array) -> None:
         """`rewards` has a row for each of these games, and a column a seat."""

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ludogym.envs._engine.engine import answer, clear_table, forfeit, list_legal, next_seed
+from ludogym.envs._engine.journal import Journal
 from ludogym.envs._engine.kernels import DEAL_NEXT, STAY, Kernels
 from ludogym.envs._engine.threads import run_sliced
 from ludogym.envs.authoring.compiler import rule
@@ -129,8 +130,11 @@ def require_events(setup: _Setup, subject: str | None = None) -> None:
 class EventLog:
     """The events of some games. Its owner checks every argument and holds the lock."""
 
+    journal: Journal | None = None  # The same history in words, where somebody may want it.
+
     def __init__(self, setup: _Setup, size: int, keep: int) -> None:
-        require_events(setup, "history" if keep == EVERYTHING else "events")
+        if keep == EVERYTHING:
+            self.journal = Journal(size)
         self.setup, self.keep, self._decided = setup, keep, len(setup.events) - 1
         self.rings = np.zeros((size, setup.num_players, FIRST_CAPACITY, COLUMNS), np.int8)
         self.counts = np.zeros((size, setup.num_players), np.int64)
@@ -140,12 +144,22 @@ class EventLog:
         copy = object.__new__(EventLog)
         arrays = {"rings": self.rings.copy(), "counts": self.counts.copy(), "marks": self.marks.copy()}
         copy.__dict__ = self.__dict__ | arrays
+        copy.journal = self.journal and self.journal.copy()
         return copy
 
     def advance(
         self, states: Array, blanks: Array, rows: Array, orders: Array, seeds: Array = NO_SEEDS, threads: int | None = 1
     ) -> None:
         """Give each of these games an action, STAY or DEAL_NEXT. An illegal action forfeits."""
+        if self.journal is None:
+            return self._advance(states, blanks, rows, orders, seeds, threads)
+        before = states.take(rows)
+        self._advance(states, blanks, rows, orders, seeds, threads)
+        self.journal.add(rows, orders, before, states.take(rows))
+
+    def _advance(
+        self, states: Array, blanks: Array, rows: Array, orders: Array, seeds: Array, threads: int | None
+    ) -> None:
         kernel = self._kernels.bound(advance_keeping)
         while True:
             log, full = (self.rings, self.counts, self.marks, self.keep, self._decided), np.empty(len(rows), np.bool_)
@@ -179,6 +193,8 @@ class EventLog:
     def restart(self, rows: Array, history: EventLog | None) -> None:
         """Begin these games anew: with no events, or with all those of one game."""
         self.counts[rows] = self.marks[rows] = 0
+        if self.journal:
+            self.journal.restart(rows, history.journal if history else None)
         if history:
             self._make_room(int(history.counts.max()))
             self._kernels.bound(copy_events)(history.rings, np.zeros_like(rows), self.rings, rows, history.counts)
@@ -186,6 +202,7 @@ class EventLog:
 
     def forget_others(self, seat: int) -> None:
         """Erase every other seat's events from the one game here, and what the capacity says of their number."""
+        self.journal = Journal(1)  # Its steps hold the true cards.
         count = int(self.counts[0, seat])
         rings = np.zeros((*self.counts.shape, max(FIRST_CAPACITY, 1 << count.bit_length()), COLUMNS), np.int8)
         rings[0, seat, :count] = self.rings[0, seat, :count]
