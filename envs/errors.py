@@ -1,4 +1,4 @@
-"""The errors that bad input raises, and the checks that every reader shares."""
+"""Ludogym's exceptions, and the helpers with which every module checks an argument and quotes it in a message."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -27,6 +27,24 @@ class PolicyError(LudogymError):
     """A bot raised, answered nonsense or picked a masked action. The message shows the position."""
 
 
+class GameError(LudogymError):
+    """A game's own rules are at fault: they never end, leave no legal move, or fail `check_game`.
+
+    `check_game` fills in the attributes. They are None where the engine notices a fault in play.
+
+    Attributes:
+        rule: The member of the `GameSpec` that is at fault, such as "observe".
+        options: The options of the game that shows the fault.
+        seed: That game's seed.
+        moves: The actions that lead from its deal to the fault.
+    """
+
+    rule: str | None = None
+    options: dict[str, Any] | None = None
+    seed: int | None = None
+    moves: list[int] | None = None
+
+
 def shown(value: object) -> str:
     """A user's value for a message: quoted, short, and free of control characters."""
     if isinstance(value, int) and value.bit_length() > 128:
@@ -41,14 +59,14 @@ def printable(text: str) -> str:
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    """The value as an int, if it is a whole number from low to high."""
+    """Return the value as an int if it is a whole number from `low` to `high`; else raise an error that names it."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise LudogymError(f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}", subject=name)
     return int(value)
 
 
 def one_of(name: str, value: Any, choices: Iterable[Any]) -> Any:
-    """The choice that equals the value."""
+    """Return the choice that equals the value; else raise an error that names the argument and lists the choices."""
     choices = list(choices)
     for choice in choices:
         comparable = isinstance(value, Integral if type(choice) is int else type(choice))

@@ -10,6 +10,7 @@ from .arena._records.records import GameRecord as GameRecord, read_records as re
 from .envs.adapters._to_openspiel import to_openspiel as to_openspiel
 from .envs.authoring.contract import GameSpec as GameSpec
 from .envs.errors import (
+    GameError as GameError,
     IllegalActionError as IllegalActionError,
     LudogymError as LudogymError,
     PolicyError as PolicyError,
