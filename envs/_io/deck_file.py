@@ -1,4 +1,8 @@
-"""A deck as CSV, one format for all games: written plainly, and read as spreadsheets and people save it."""
+"""Reading and writing a deck as CSV, in one format for all games.
+
+The writer produces plain `card,count` rows. The reader also accepts what spreadsheets and people make of such a file:
+other separators, French headings, a title above the header, comments, extra columns and a row of totals.
+"""
 
 import csv
 import io
@@ -19,7 +23,8 @@ MAX_BYTES = 100_000  # Under the csv module's limit for one cell.
 MAX_TITLE_LINES = 100
 
 _SEPARATORS = ",;\t|"
-# In English, then in French, as `_heading` spells them. The first of these that a row has wins.
+# The accepted headings, in English and then in French, normalised as by `_heading`. If a row has several, the one
+# that is listed first here is used.
 _CARD_HEADINGS = (
     *("card", "cards", "card name", "name"),
     *("carte", "cartes", "nom de la carte", "nom de carte", "nom des cartes", "nom"),
@@ -45,12 +50,14 @@ _TOTALS = (
 _VERSION_MARK = re.compile(r"ludogym[-_ ]?deck[-_ ]?v(?:ersion)? ?([0-9]+)", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}([.,][0-9]{0,18})?(e[+-]?[0-9]{1,2})?", re.IGNORECASE)
 _MAY_BE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
-# Also a code fence, but neither a row's number (#1) nor a spreadsheet's error (#REF!, #N/A).
+# A comment starts with # or a Markdown code fence. A row's number (#1) and a spreadsheet's error (#REF!, #N/A) do not.
 _COMMENT = re.compile(r'\s*(```|"?#(?![0-9]|[A-Z/0]+[!?]|N/A))')
 _QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb"
 
 
 class _Header(NamedTuple):
+    """The header row: its line number, its separator, its headings, and the columns of the cards and the counts."""
+
     line: int
     separator: str
     cells: list[str]
@@ -64,7 +71,10 @@ class _Header(NamedTuple):
 
 
 def deck_csv(counts: Mapping[str, int]) -> str:
-    """The version is the heading of an empty third column, which a spreadsheet keeps even when the rows are sorted."""
+    """A deck as CSV text.
+
+    The format's version is the heading of an empty third column, which a spreadsheet keeps even when it sorts the rows.
+    """
     out = io.StringIO()
     rows = [("card", "count", f"{FORMAT} v{VERSION}"), *((name, count, "") for name, count in counts.items())]
     csv.writer(out, lineterminator="\n").writerows(rows)
@@ -81,10 +91,14 @@ def is_deck(path: Path) -> bool:
 
 
 def read_rows(path: Path, card_name: Callable[[str], str]) -> Iterator[tuple[int, str, int]]:
-    """The line, the name as typed and the count of each card."""
+    """Yield each card's line number, its name as typed, and its count.
+
+    `card_name` is the game's parser of card names, which raises `LudogymError` for a name that it does not know.
+    """
     lines = read_text(path, MAX_BYTES).split("\n")
-    header, total = _find_header(lines), 0
+    header = _find_header(lines)
     _check_title(lines, header, card_name)
+    total = 0
     for line, cells in _rows(lines, header):
         name, typed = header.pick(cells)
         try:
@@ -109,7 +123,7 @@ def read_rows(path: Path, card_name: Callable[[str], str]) -> Iterator[tuple[int
 
 
 def _find_header(lines: list[str]) -> _Header:
-    """The first line that names both columns. What lies above it is a title."""
+    """Find the first line that names both a card column and a count column. The lines above it are a title."""
     for line, text in enumerate(lines[: MAX_TITLE_LINES + 1], 1):
         for found in _VERSION_MARK.findall(text):
             if found not in map(str, range(1, VERSION + 1)):
@@ -130,14 +144,14 @@ def _find_header(lines: list[str]) -> _Header:
 
 
 def _columns(text: str, separator: str) -> tuple[list[str], str, str] | None:
-    """If the line is a header: its headings, and those of the cards and the counts."""
+    """A header line's headings, with the one for the cards and the one for the counts; None for any other line."""
     cells = [*map(_heading, _cells(text, separator))]
     cards, counts = ([name for name in names if name in cells] for names in (_CARD_HEADINGS, _COUNT_HEADINGS))
     return (cells, cards[0], counts[0]) if cards and counts else None
 
 
 def _check_title(lines: list[str], header: _Header, card_name: Callable[[str], str]) -> None:
-    """Sorting a sheet can move the header in among the cards, and those above it must not be lost as a title."""
+    """Refuse a card above the header. Sorting a sheet can put cards there, and they would be skipped as a title."""
     for line, text in enumerate(lines[: header.line - 1], 1):
         name, count = header.pick(_cells(text, header.separator))
         try:
@@ -149,12 +163,15 @@ def _check_title(lines: list[str], header: _Header, card_name: Callable[[str], s
 
 
 def _rows(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """The rows below the header that say something of a card."""
+    """Yield the line number and the cells of each row below the header, except blank rows and repeated headers."""
     # Comments are blanked first, since a quote in one would open a cell.
     below = ("\n" if _COMMENT.match(text) else f"{text}\n" for text in lines[header.line :])
-    reader, line = csv.reader(below, delimiter=header.separator, skipinitialspace=True), header.line + 1
+    reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True)
+    line = header.line + 1
     for raw in reader:
-        cells, short = [*map(_plain, raw)], len(raw) <= max(header.card, header.count_at)
+        cells = [*map(_plain, raw)]
+        short = len(raw) <= max(header.card, header.count_at)
+        # A quoted cell may span lines. If one of its later lines looks like a card's row, the quote was a slip.
         within = (text for at, cell in enumerate(raw) if short or at != header.card for text in cell.split("\n")[1:])
         if any(_NUMBER.fullmatch(header.pick(_cells(text, header.separator))[1]) for text in within):
             raise LudogymError(f'line {line}: a quote (") is left open, which hides the rows after it')
@@ -170,7 +187,7 @@ def _cells(text: str, separator: str) -> list[str]:
 
 
 def _plain(cell: str) -> str:
-    """Without what spreadsheets and word processors add: odd spaces, invisible marks, and quotes that force text."""
+    """Strip what spreadsheets and word processors add to a cell: odd spaces, invisible marks and quotes."""
     letters = (letter for letter in unicodedata.normalize("NFKC", cell) if unicodedata.category(letter) != "Cf")
     text = " ".join("".join(letters).split())
     return (text[1:] if text.startswith('="') else text).strip(f"{_QUOTES} ")
@@ -190,6 +207,7 @@ def _is_split(cells: list[str], header: _Header) -> bool:
 
 
 def _no_count(name: str, header: _Header) -> str:
+    """The error message for a row that has no count."""
     if any(separator in name for separator in _SEPARATORS):
         return (
             f"{shown(name)} is one cell; separate the card from its count with {header.separator!r}, as the header does"

@@ -1,4 +1,4 @@
-"""Versioned JSON documents, as every stored format has them."""
+"""Parsing the JSON documents that Ludogym stores, each of which names its format and its version."""
 
 import json
 from typing import Any
@@ -6,12 +6,15 @@ from typing import Any
 from ludogym.envs.errors import LudogymError, shown
 
 MAX_DEPTH = 32
-EXACT = 2**53  # From here on, a tool that works in floats may have rounded a whole number.
+EXACT = 2**53  # A tool that reads JSON numbers as floats may have rounded any whole number of this size or more.
 _CONTAINERS = {dict, list}
 
 
 def check_depth(document: Any) -> None:
-    """What a parser can just read may be too deep to quote in a message, or to write again."""
+    """Refuse a document that is nested more than `MAX_DEPTH` levels deep.
+
+    A document that the parser can only just read may overflow the stack when it is quoted in a message or saved again.
+    """
     level = [document] if isinstance(document, dict | list) else []
     for _ in range(MAX_DEPTH):
         contents = (each.values() if isinstance(each, dict) else each for each in level)
@@ -21,13 +24,13 @@ def check_depth(document: Any) -> None:
 
 
 def _number(text: str) -> int | float:
-    """JSON has one kind of number, so a tool that rewrites a document may put 3.0 for 3."""
+    """Read 3.0 as the integer 3. JSON has one kind of number, so a tool that rewrites a file may write either."""
     number = float(text)
     return int(number) if number.is_integer() and abs(number) < EXACT else number
 
 
 def parse_document(text: str | bytes, format: str, version: int, max_bytes: int) -> dict[str, Any]:
-    """A JSON object that names this format, and a version that this release reads."""
+    """Parse a JSON object, and check that it names this `format` and a version from 1 to `version`."""
     if not isinstance(text, str | bytes):
         raise LudogymError(f"expected JSON text, not {shown(text)}")
     if len(text) > max_bytes:

@@ -1,4 +1,4 @@
-"""Holding Ctrl-C back until what is being written is whole."""
+"""Delaying Ctrl-C until a file that is being written is complete."""
 
 import signal
 import threading
@@ -9,8 +9,12 @@ from typing import Any
 
 @contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C sets the event, and takes effect when the block ends. A second one takes effect at once."""
-    asked, handler = threading.Event(), signal.getsignal(signal.SIGINT)
+    """Delay the first Ctrl-C until the block ends. A second Ctrl-C takes effect at once.
+
+    The block is given an event, which is set when the first Ctrl-C arrives, so that it can finish early.
+    """
+    asked = threading.Event()
+    handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield asked
         return

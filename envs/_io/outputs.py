@@ -1,4 +1,4 @@
-"""Refusing an output that would destroy something else, before the work that would fill it."""
+"""Checking an output's path before the work begins, so that writing it cannot destroy a file worth keeping."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from ludogym.envs._io.deck_file import MAX_BYTES, is_deck
 from ludogym.envs._io.text_files import read_text, shown_path
 from ludogym.envs.errors import LudogymError, shown
 
-_HEAD = 1 << 20  # Bytes in which a file must show its kind.
+_HEAD = 1 << 20  # How many bytes of an existing file are read to tell what kind of file it is.
 _MARK = re.compile(r'format\\?"\s*:\s*\\?"ludogym-([a-z]+)')  # A safetensors header holds it inside a string.
 _KINDS = {
     "record": "recorded games",
@@ -43,8 +43,10 @@ def check_output(
     """
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise LudogymError(f"a file is named by its path, not {shown(path)}")
-    name, target = f"'{shown_path(path)}'", os.path.realpath(path)
-    exists, folder = os.path.exists(path), os.path.dirname(target)
+    name = f"'{shown_path(path)}'"
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    exists = os.path.exists(path)
     if os.path.isdir(target) or not os.path.basename(path) or not (exists or os.path.isdir(folder)):
         raise LudogymError(f"cannot write {name}: it is a folder, or its folder does not exist")
     if exists and not os.path.isfile(path):
@@ -66,6 +68,7 @@ def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> boo
 
 
 def _kind_of(path: Path) -> str | None:
+    """Which of `_KINDS` a file holds, judged by its content; None if it is nothing that Ludogym reads."""
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD)

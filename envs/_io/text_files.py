@@ -11,15 +11,16 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def shown_path(path: str | os.PathLike[str]) -> str:
+    """A path as a message shows it: cut if it is very long, and with its control characters spelled out."""
     text = str(path)
     return printable(text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}...")
 
 
 def check_file(path: Path, max_bytes: int) -> None:
-    """Refuse all but an ordinary file within the limit. Opening a pipe or a device could wait for ever."""
+    """Refuse anything but a regular file of at most `max_bytes`. Opening a pipe or a device could block for ever."""
     try:
         found = path.stat()
-    except (FileNotFoundError, NotADirectoryError, ValueError):  # The last: a name that no file can have.
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # ValueError: the name has a null character.
         raise LudogymError("there is no such file") from None
     except OSError as error:
         raise LudogymError(f"cannot read it: {error.strerror}") from None
@@ -30,8 +31,8 @@ def check_file(path: Path, max_bytes: int) -> None:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a BOM, and with any line ends."""
-    from charset_normalizer import from_bytes  # Most programs read no such file, and need not wait for it.
+    """Read a text file in UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a BOM, and with any line ends."""
+    from charset_normalizer import from_bytes  # Slow to import, and most programs read no text file.
 
     check_file(path, max_bytes)
     try:
