@@ -1,5 +1,6 @@
 """Checking an output's path before the work begins, so that writing it cannot destroy a file worth keeping."""
 
+import itertools
 import json
 import os
 import re
@@ -58,6 +59,19 @@ def check_output(
         raise LudogymError(f"{name} is also an input, which would be lost: name another file")
     if not os.access(folder, os.W_OK) or (exists and not os.access(target, os.W_OK)):
         raise LudogymError(f"cannot write {name}: it is read-only, or its folder is")
+
+
+def partial_result_path(path: str | os.PathLike[str]) -> str:
+    """Where to write the result of a run that was stopped early, which must not replace an earlier result.
+
+    That is `path` unless a file is there. Otherwise it is the first unused one of NAME.part1.EXT, NAME.part2.EXT and
+    so on.
+    """
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        return os.fspath(path)
+    stem, extension = os.path.splitext(path)
+    candidates = (f"{stem}.part{number}{extension}" for number in itertools.count(1))
+    return next(candidate for candidate in candidates if not os.path.lexists(candidate))
 
 
 def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:

@@ -1,46 +1,42 @@
-"""The one way in which a whole file is written."""
+"""Writing a file atomically: into a temporary file, which is then renamed. Every whole file is written this way."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-PARTIAL = ".partial"  # Ends the hidden file that a killed writer leaves beside its target.
+from ludogym.envs._io.scratch import PARTIAL as PARTIAL, scratch
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A file that takes the path's place when the block ends well. Until then, and on any fault, the old one stays.
+    """Open a new file that replaces `path` once the block has succeeded. On any failure, the old file stays.
 
-    A link is followed, and a pipe or a device is written as it is. An OSError names the path.
+    A symbolic link is followed, and a pipe or a device is written to directly. An `OSError` names `path`.
     """
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}{PARTIAL}")
     try:
         if os.path.exists(path) and not os.path.isfile(path):
             with open(path, "wb") as file:
                 yield file
             return
         if target.exists():
-            target.open("ab").close()  # A rename would replace even a read-only file.
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(OSError):
-            shutil.copymode(target, partial)
-        partial.replace(target)
+            target.open("ab").close()  # Raises for a read-only file, which a rename would replace all the same.
+        with scratch(target) as temporary:
+            with temporary.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(OSError):
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """Whenever the process dies, the path holds the old content or the new."""
+    """Write a file so that, whenever the process dies, it holds either the old content or the new."""
     with replacing(path) as file:
         file.write(content)
