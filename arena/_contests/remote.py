@@ -10,7 +10,7 @@ from typing import Any
 
 from ludogym.arena._contests.shards import Cutter, Plan, Played, Shard, play_shard
 from ludogym.arena._ray.cluster import PATIENCE_SECONDS, import_ray
-from ludogym.arena._ray.payload import Parcel, make_parcel, named_bots, open_parcel, worker_failure
+from ludogym.arena._ray.payload import Payload, make_payload, named_bots, open_payload, worker_failure
 from ludogym.envs.errors import LudogymError
 
 RETRIES = 5  # Not endless: a bot that crashes its process would do so on every worker.
@@ -21,7 +21,7 @@ def play_on_ray(plan: Plan, workers: int) -> Generator[Played, None, None]:
     """The shards in order, as one machine would play them. After a stop come the later ones that were finished."""
     ray = import_ray()
     task = ray.remote(num_cpus=1, max_retries=RETRIES)(_play)
-    parcel = ray.put(pack_plan(plan))
+    payload = ray.put(pack_plan(plan))
     cutter = Cutter(plan, workers)
     shards = iter(cutter)
     order: deque[Any] = deque()
@@ -31,7 +31,7 @@ def play_on_ray(plan: Plan, workers: int) -> Generator[Played, None, None]:
     try:
         while True:
             while len(running) < workers and len(order) < _LEAD * workers and (shard := next(shards, None)):
-                running.append(task.remote(parcel, shard))
+                running.append(task.remote(payload, shard))
                 order.append(running[-1])
             if not running:
                 return
@@ -53,9 +53,9 @@ def play_on_ray(plan: Plan, workers: int) -> Generator[Played, None, None]:
             ray.cancel(reference, force=True)
 
 
-def pack_plan(plan: Plan) -> Parcel:
+def pack_plan(plan: Plan) -> Payload:
     """All that a worker needs, sent once."""
-    return make_parcel(plan.setup.game, plan, named_bots(plan.names, plan.policies))
+    return make_payload(plan.setup.game, plan, named_bots(plan.names, plan.policies))
 
 
 def _fetch(reference: Any) -> Played:
@@ -71,8 +71,8 @@ def _fetch(reference: Any) -> Played:
     return played
 
 
-def _play(parcel: Parcel, shard: Shard) -> Played:
-    return play_shard(_open_once(parcel), shard)
+def _play(payload: Payload, shard: Shard) -> Played:
+    return play_shard(_open_once(payload), shard)
 
 
-_open_once = lru_cache(maxsize=1)(open_parcel)
+_open_once = lru_cache(maxsize=1)(open_payload)

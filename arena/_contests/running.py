@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any, TypeAlias, TypeVar
 
+from ludogym.arena._contests.defaults import DEFAULT_GAMES as DEFAULT_GAMES
 from ludogym.arena._contests.remote import play_on_ray
 from ludogym.arena._contests.shards import Cutter, Plan, Played, play_shard
 from ludogym.arena._ray.cluster import check_cluster, connect
@@ -23,7 +24,6 @@ Progress: TypeAlias = Callable[[int, int], object]
 Result = TypeVar("Result")
 
 MAX_GAMES = 1_000_000_000
-DEFAULT_GAMES = 1200  # Whole rotations at every table size.
 
 
 class Stopped(LudogymError):

@@ -17,13 +17,13 @@ from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.registry import GAMES, Entry
 
 # Plain types and the version first, so that a worker of any release can read far enough to refuse it.
-Parcel: TypeAlias = tuple[str, Entry, bytes]
+Payload: TypeAlias = tuple[str, Entry, bytes]
 
 # A checkout keeps these in folders of their own.
 _OURS = ("ludogym", "ludogym.envs", "ludogym.policies", "ludogym.arena", "ludogym.training")
 
 
-def make_parcel(game: str, contents: Any, parts: Iterable[tuple[str, Any]]) -> Parcel:
+def make_payload(game: str, contents: Any, parts: Iterable[tuple[str, Any]]) -> Payload:
     """`parts` names the user's objects among the contents, so that one that cannot travel is blamed."""
     import_ray()  # Its absence is no part's fault.
     entry = GAMES[game]
@@ -48,9 +48,9 @@ def named_bots(names: Iterable[str], bots: Iterable[Any]) -> list[tuple[str, Any
     return [(f"bot '{printable(name)}'", bot) for name, bot in zip(names, bots, strict=True)]
 
 
-def open_parcel(parcel: Parcel) -> Any:
+def open_payload(payload: Payload) -> Any:
     """On a worker: refuse code that is not the driver's, make the game known, and give the contents."""
-    version, game, wrapped = parcel
+    version, game, wrapped = payload
     if version != __version__:
         raise LudogymError(f"a Ray worker has ludogym {__version__}, and the run was started with {version}")
     folders, checksums, packed = pickle.loads(wrapped)
@@ -114,3 +114,7 @@ def _checksum(source: Path) -> int:
     """It covers the numbers that a module keeps beside it, but not the line ends, which git changes on Windows."""
     numbers = source.with_suffix(".safetensors")
     return zlib.crc32(source.read_bytes().replace(b"\r\n", b"\n") + (numbers.read_bytes() if numbers.exists() else b""))
+
+
+Parcel: TypeAlias = Payload
+make_parcel, open_parcel = make_payload, open_payload

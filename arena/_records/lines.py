@@ -22,9 +22,10 @@ _STUMP = re.compile(r"[\w.\\-]{0,6}")  # The start of a number, an escape, true,
 _PADDING = " \t\r\n\0\x1a\ufeff"  # A crash can leave zeros, and joined files leave their marks in the middle.
 
 
-def check_path(path: Any) -> None:
+def check_path(path: Any, argument: str = "path") -> None:
+    """Refuse anything that cannot name a file. `argument` is the name under which the user gave it."""
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-        raise LudogymError(f"a file of records is named by its path, not {shown(path)}")
+        raise LudogymError(f"{argument}: a file or folder is named by its path, not {shown(path)}", subject=argument)
 
 
 def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:

@@ -1,20 +1,21 @@
-"""What a command needs of its process: streams that take any text, and a Ctrl-C that always arrives as one."""
+"""Preparing the process in which a command runs: its output streams, and its handling of Ctrl-C."""
 
 import _thread
+import ctypes
 import io
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
 from ludogym._startup import leave
 
 
 def prepare_streams() -> None:
-    """A closed stream swallows its text, and a letter that the encoding lacks is spelled out."""
+    """Make printing safe: a closed stream discards its text, and a character that the encoding lacks is escaped."""
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8", errors="backslashreplace"))  # noqa: SIM115
@@ -23,7 +24,7 @@ def prepare_streams() -> None:
 
 
 def drop_unwritten() -> None:
-    """If stdout takes no more, Python would complain of it again when it exits."""
+    """Discard output that standard output cannot take, or Python would report the same error again as it exits."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -31,9 +32,44 @@ def drop_unwritten() -> None:
 
 
 @contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """Send to standard error whatever is printed inside the block, so that a bot cannot spoil a command's JSON.
+
+    Child processes and C libraries write to the file descriptor and not to `sys.stdout`, so both are redirected.
+    """
+    _flush_stdout()
+    saved = None
+    with suppress(OSError):  # Either descriptor may be closed.
+        saved = os.dup(1)
+        os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _flush_stdout()
+        if saved is not None:
+            os.dup2(saved, 1)
+            os.close(saved)
+
+
+def _flush_stdout() -> None:
+    """Empty Python's buffer and the C library's, whose text would otherwise go wherever the descriptor points later."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    if os.name == "posix":
+        ctypes.CDLL(None).fflush(None)
+
+
+@contextmanager
 def sure_interrupt() -> Iterator[None]:
-    """An extension that is being imported turns Ctrl-C into another error, and a callback of numba's swallows it."""
-    handler, hook, heard = signal.getsignal(signal.SIGINT), sys.unraisablehook, threading.Event()
+    """Make sure that Ctrl-C inside the block comes out of it as `KeyboardInterrupt`.
+
+    Left alone, an extension module that is being imported turns Ctrl-C into another error, and a callback of numba's
+    swallows it.
+    """
+    handler = signal.getsignal(signal.SIGINT)
+    hook = sys.unraisablehook
+    heard = threading.Event()
     if threading.current_thread() is not threading.main_thread() or handler not in (leave, signal.default_int_handler):
         yield
         return

@@ -5,10 +5,12 @@ import inspect
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import Any
 
+from ludogym.arena._contests.defaults import DEFAULT_GAMES
 from ludogym.cli._outputs import write_each
+from ludogym.cli._process import output_to_stderr
 from ludogym.cli.cluster import add_cluster_options, cluster_options
 from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
 from ludogym.envs.errors import LudogymError, printable
@@ -23,7 +25,9 @@ _NAMED_LINES = 10
 def add_contest_arguments(parser: argparse.ArgumentParser, games_help: str) -> None:
     add_game_argument(parser)
     parser.add_argument("bots", nargs="+", metavar="BOT", help=BOTS)
-    parser.add_argument("--games", type=int, default=1200, metavar="N", help=f"{games_help} (default %(default)s)")
+    parser.add_argument(
+        "--games", type=int, default=DEFAULT_GAMES, metavar="N", help=f"{games_help} (default %(default)s)"
+    )
     parser.add_argument(
         "--seed", type=_seed, default=0, metavar="S", help="one seed gives one result (default 0); 'secret' draws one"
     )
@@ -103,8 +107,7 @@ def play_and_report(
     play = inspect.unwrap(play)  # The flags have already told the arena's keywords from the game's.
     keywords |= cluster_options(arguments) | {"record": arguments.record}
     try:
-        # What a bot prints must not end up in the JSON.
-        with progress_bar("Playing") as progress, redirect_stdout(sys.stderr):
+        with progress_bar("Playing") as progress, output_to_stderr():
             given = (arguments.game, arguments.bots, arguments.games, arguments.seed)
             result = play(*given, progress=progress, game_options=game_options(arguments), **keywords)
     except (Stopped, Interrupted) as stop:

@@ -1,4 +1,4 @@
-"""`ludogym ranking`."""
+"""The `ludogym ranking` command, which ranks BeffaBabbo's characters over recorded games."""
 
 import argparse
 from typing import Any
@@ -14,6 +14,9 @@ def add_commands(subparsers: Any) -> None:
         epilog="example:\n  ludogym ranking games.jsonl",
     )
     parser.add_argument("files", nargs="+", metavar="FILE", help="records, as written by --record")
+    parser.add_argument(
+        "--people", action="store_true", help="count only games in which a person played, as the browser table does"
+    )
     add_json_flag(parser)
     parser.set_defaults(run=run)
 
@@ -22,5 +25,5 @@ def run(arguments: argparse.Namespace) -> None:
     from ludogym.arena._records.ranking import ranking
 
     with bad_lines() as left_out:
-        result = ranking(arguments.files, on_cut=left_out, on_bad=left_out)
+        result = ranking(arguments.files, on_cut=left_out, on_bad=left_out, people=arguments.people)
     show(result, arguments)

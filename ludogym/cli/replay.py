@@ -1,10 +1,9 @@
-"""`ludogym replay`."""
+"""The `ludogym replay` command, which narrates, lists, draws or reviews recorded games."""
 
 import argparse
-import sys
-from contextlib import redirect_stdout
 from typing import Any
 
+from ludogym.cli._process import output_to_stderr
 from ludogym.cli.common import progress_bar
 from ludogym.cli.contest import add_json_flag, bad_lines, note, show
 from ludogym.envs.errors import LudogymError
@@ -48,7 +47,7 @@ def _number(text: str) -> int | None:
 def run(arguments: argparse.Namespace) -> None:
     from ludogym.arena._records.records import iter_records
     from ludogym.arena._records.replay import narration, pick_record, result, summary
-    from ludogym.arena._reports.exports import check_output
+    from ludogym.envs._io.outputs import check_output
 
     analysis = {name: value for name in ("bot", "seed") if (value := getattr(arguments, name)) is not None}
     if (analysis or arguments.json) and not arguments.review:
@@ -72,8 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
         return
     from ludogym.arena._analysis.review import review
 
-    # What a bot prints must not end up in the JSON.
-    with progress_bar("Reviewing") as progress, redirect_stdout(sys.stderr):
+    with progress_bar("Reviewing") as progress, output_to_stderr():
         seats = None if arguments.seat is None else [arguments.seat]
         reviewed = review(record, seats=seats, progress=progress, **analysis)
     show(reviewed if arguments.json else f"{title}\n{reviewed}", arguments)

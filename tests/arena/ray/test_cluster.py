@@ -24,7 +24,7 @@ from ludogym.arena._contests import remote
 from ludogym.arena._contests.match import match
 from ludogym.arena._contests.running import BotFault, Stopped
 from ludogym.arena._contests.tournament import tournament
-from ludogym.arena._ray import payload as _parcel
+from ludogym.arena._ray import payload as _payload
 from ludogym.arena._ray.cluster import connect
 from ludogym.arena._records.records import read_records
 from ludogym.envs.registry import GAMES, Entry
@@ -134,7 +134,7 @@ class TestTwoNodes:
         assert agree(match, "leduc", [First(), "random"], games=20).bots[0].payoff
 
     def test_workers_with_other_code_are_refused(self, cluster, monkeypatch):
-        ours = _parcel._checksums("ludogym.envs")
+        ours = _payload._checksums("ludogym.envs")
         monkeypatch.setitem(ours, "ludogym/envs/facestamp/rules.py", ours["ludogym/envs/facestamp/rules.py"] + 1)
         with pytest.raises(Stopped, match=r"other code .* its ludogym/envs/facestamp/rules.py differs") as caught:
             match("facestamp", ["random"] * 2, ray="auto")

@@ -11,8 +11,8 @@ from types import ModuleType
 import pytest
 
 from ludogym import LudogymError
-from ludogym.arena._ray import cluster, payload as _parcel
-from ludogym.arena._ray.payload import make_parcel, open_parcel
+from ludogym.arena._ray import cluster, payload as _payload
+from ludogym.arena._ray.payload import make_payload, open_payload
 from ludogym.envs.registry import GAMES, Entry
 
 pytestmark = pytest.mark.slow  # Ray is imported.
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow  # Ray is imported.
 @pytest.fixture
 def package(tmp_path, monkeypatch):
     """Writes and imports the package `elsewhere`, in a folder outside Python's own."""
-    monkeypatch.setenv("LUDOGYM_NUM_THREADS", "1")  # Opening a parcel sets it.
+    monkeypatch.setenv("LUDOGYM_NUM_THREADS", "1")  # Opening a payload sets it.
 
     def make(folder="lib"):
         (home := tmp_path / folder / "elsewhere").mkdir(parents=True)
@@ -31,7 +31,7 @@ def package(tmp_path, monkeypatch):
 
     yield make
     sys.modules.pop("elsewhere", None)
-    _parcel._checksums.cache_clear()
+    _payload._checksums.cache_clear()
 
 
 @pytest.fixture
@@ -41,11 +41,11 @@ def game(package, monkeypatch):
     return package()[1]
 
 
-def as_a_new_worker(parcel):
+def as_a_new_worker(payload):
     del sys.modules["elsewhere"], GAMES["other"]
     invalidate_caches()
-    _parcel._checksums.cache_clear()
-    return open_parcel(parcel)
+    _payload._checksums.cache_clear()
+    return open_payload(payload)
 
 
 @pytest.mark.parametrize(
@@ -72,17 +72,17 @@ def test_only_code_that_no_installer_placed_travels(package, monkeypatch, folder
 
 
 def test_a_worker_learns_a_game_and_finds_it_where_the_driver_did(game):
-    parcel = make_parcel("other", sys.modules["elsewhere"].answer, [])
+    payload = make_payload("other", sys.modules["elsewhere"].answer, [])
     sys.path.remove(str(game.parent))
-    assert as_a_new_worker(parcel) is sys.modules["elsewhere"].answer and GAMES["other"].spec == "elsewhere:SPEC"
+    assert as_a_new_worker(payload) is sys.modules["elsewhere"].answer and GAMES["other"].spec == "elsewhere:SPEC"
 
 
 def test_line_ends_and_stray_files_are_no_difference(game):
     (game / "scratch.py").touch()
-    parcel, source = make_parcel("other", "contents", []), game / "__init__.py"
+    payload, source = make_payload("other", "contents", []), game / "__init__.py"
     source.write_bytes(source.read_bytes().replace(b"\n", b"\r\n"))
     (game / "scratch.py").rename(game / "notes.py")
-    assert as_a_new_worker(parcel) == "contents"
+    assert as_a_new_worker(payload) == "contents"
 
 
 @pytest.mark.parametrize(
@@ -94,21 +94,21 @@ def test_line_ends_and_stray_files_are_no_difference(game):
     ],
 )
 def test_a_worker_with_other_rules_or_none_refuses(game, change, cause):
-    parcel = make_parcel("other", None, [])
+    payload = make_payload("other", None, [])
     change(game)
     with pytest.raises(LudogymError, match=cause):
-        as_a_new_worker(parcel)
+        as_a_new_worker(payload)
 
 
 def test_another_release_refuses():
     with pytest.raises(LudogymError, match=r"the run was started with 0\.1\.0"):
-        open_parcel(("0.1.0", GAMES["facestamp"], b"what that release sent"))
+        open_payload(("0.1.0", GAMES["facestamp"], b"what that release sent"))
 
 
 def test_a_game_in_the_running_script_is_refused_at_once(monkeypatch):
     monkeypatch.setitem(GAMES, "other", Entry("other", "example/Other-v0", "__main__:SPEC"))
     with pytest.raises(LudogymError, match="give it a module"):
-        make_parcel("other", None, [])
+        make_payload("other", None, [])
 
 
 def test_a_local_ray_gets_the_cpus_that_this_process_may_use(monkeypatch):

@@ -1,0 +1,8 @@
+"""Default values that the commands share with the functions. This imports nothing, so `--help` stays quick."""
+
+
+class _DefaultNumber(int):
+    """A number that `is` tells apart from the same number given by the user."""
+
+
+DEFAULT_GAMES: int = _DefaultNumber(1200)  # A whole number of seat rotations at every table size.
