@@ -10,8 +10,8 @@ import numpy as np
 from ludogym.envs._bots.blame import BOT_FAULTS, blame, policy_name as policy_name, raised
 from ludogym.envs._bots.compiled import CompiledBot
 from ludogym.envs._bots.language import FailedMoves, ServerError, reads_words
-from ludogym.envs._bots.memory import Context as Context, Memory, context_parameter
-from ludogym.envs._engine.events import require_events
+from ludogym.envs._bots.memory import Context as Context, Memory, always_gets_context, context_parameter
+from ludogym.envs._engine.events import EventLog, require_events
 from ludogym.envs._states.saving import check_records
 from ludogym.envs.authoring.record import Array, copy_records
 from ludogym.envs.authoring.table import Status
@@ -131,6 +131,8 @@ def prepare(batch: Batch, policies: Iterable[Any], events: int = 0) -> None:
         batch.keep_events(events)
     if any(map(reads_words, policies)):
         batch._keep_words()
+    if batch._log is None and any(map(always_gets_context, policies)):
+        batch._log = EventLog(batch.setup, batch.size, 0)  # In a game with no `witness` rule it stays empty.
 
 
 def close_games(batch: Batch, rows: Any = None) -> None:
@@ -150,7 +152,9 @@ def close_game(game: Game) -> None:
 
 def choose(policy: Any, batch: Batch, rows: Array, name: str | None = None) -> Array:
     """The policy's answers in some live games: whole numbers, one a game, not yet known to be legal."""
-    if batch._log is None or not has_memory(policy) or not (batch.setup.events or reads_words(policy)):
+    if always := always_gets_context(policy):
+        prepare(batch, [policy])
+    if batch._log is None or not has_memory(policy) or not (batch.setup.events or reads_words(policy) or always):
         return _ask(policy, batch, rows, name)
     rows = batch._rows(rows, once=True)
     memory = next((each for each in batch._memories if each.policy is policy), None)

@@ -34,6 +34,7 @@ class Context:
         setup: The game, options and deck. `setup.events` names the event types.
         history: For a bot whose `reads_words` is True: for each row, all that the seat has seen and done in its game,
             as a list of sentences. None for any other bot.
+        seats: The seat that is to move, in each row.
     """
 
     ids: Array
@@ -41,6 +42,12 @@ class Context:
     events: Array
     setup: Setup
     history: list[list[str]] | None = None
+    seats: Array | None = None
+
+
+def always_gets_context(policy: Any) -> bool:
+    """Whether the bot needs ids and seats even where there are no events, as a bot in another process does."""
+    return getattr(policy, "_always_gets_context", False) is True
 
 
 def context_parameter(policy: Any) -> inspect.Parameter | None:
@@ -87,7 +94,7 @@ class Memory:
         history = None
         if log.journal and reads_words(self.policy):
             history = [log.journal.lines(setup, *place) for place in zip(rows.tolist(), seats.tolist(), strict=True)]
-        return Context(ids, first, events, setup, history)
+        return Context(ids, first, events, setup, history, seats)
 
     def close(self, rows: Array, rewards: Array) -> None:
         """`rewards` has a row for each of these games, and a column a seat."""
