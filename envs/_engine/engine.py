@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from ludogym.envs._engine.native import clear
-from ludogym.envs.authoring.compiler import rule
+from ludogym.envs.authoring.compiler import flattened, rule, shared_rule
 from ludogym.envs.authoring.contract import act, legal, observe, payoff, proceed, redeal
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import (
@@ -52,6 +52,14 @@ def list_legal(state: Table, kit: Kit) -> None:
 @rule
 def settle(state: Table, kit: Kit) -> None:
     """Let the game move by itself until somebody must decide."""
+    _move(state, kit, -1)
+
+
+@shared_rule
+@flattened
+def _move(state: Table, kit: Kit, action: int) -> None:
+    if action >= 0:
+        answer(state, kit, action)
     while state.status == Status.PROCEEDING:
         proceed(state, kit)
     list_legal(state, kit)
@@ -66,8 +74,7 @@ def answer(state: Table, kit: Kit, action: int) -> None:
 
 @rule
 def step(state: Table, kit: Kit, action: int) -> None:
-    answer(state, kit, action)
-    settle(state, kit)
+    _move(state, kit, np.int64(action))
 
 
 @rule
@@ -96,7 +103,7 @@ def forfeit(state: Table) -> None:
     fill(state.legal, 0)
 
 
-@rule
+@shared_rule
 def resample(state: Table, kit: Kit, seed: int) -> None:
     """Forget all that the acting seat cannot know: the cards, the seed, and how often the others were asked."""
     reseed(state, seed)
@@ -132,7 +139,8 @@ def write_results(state: Table, shares: Array, rewards: Array) -> None:
         rewards[seat] = reward(state, seat)
 
 
-@rule
+@shared_rule
+@flattened
 def look(state: Table, kit: Kit, seat: int, observation: Array, mask: Array) -> None:
     """Write the seat's observation and mask. A seat that is not asked has the last action alone, as a placeholder."""
     clear(observation)

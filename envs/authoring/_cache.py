@@ -7,6 +7,7 @@ spares a warm start the import of the whole compiler and of SciPy.
 import hashlib
 import pickle
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,10 @@ _SEAL = hashlib.sha256().digest_size
 class CheckedCache(NullCache):
     """One file for each signature of a kernel. The kernel's name must be a hash of all the code that it reaches."""
 
-    def __init__(self, kernel: Any) -> None:
-        self._name, self._entries = kernel.__qualname__, CompileResultCacheImpl(kernel)
+    def __init__(self, kernel: Any, name: str, load_import: Callable[..., None]) -> None:
+        self._name = name
+        self._load_import = load_import
+        self._entries = CompileResultCacheImpl(kernel)
         folder, shared = Path(self._entries.locator.get_cache_path()), Path(numba.config.CACHE_DIR)
         # Entries are named by their content, so all the installs that share a NUMBA_CACHE_DIR can share them too.
         self._folder = shared / "ludogym" if numba.config.CACHE_DIR and shared in folder.parents else folder
@@ -36,13 +39,19 @@ class CheckedCache(NullCache):
             content = path.read_bytes() if path.is_file() else b""
             if content[:_SEAL] == _seal(path, content[_SEAL:]):
                 rtsys.initialize(target_context)
-                return self._entries.rebuild(target_context, pickle.loads(content[_SEAL:]))
+                imports, entry = pickle.loads(content[_SEAL:])
+                for each in imports:
+                    self._load_import(*each)
+                compiled = self._entries.rebuild(target_context, entry)
+                compiled.library.imports = imports
+                return compiled
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         with suppress(OSError):
             if self._entries.check_cachable(cres):
-                path, content = self._path(sig, cres.codegen), dumps(self._entries.reduce(cres))
+                path = self._path(sig, cres.codegen)
+                content = dumps((cres.library.imports, self._entries.reduce(cres)))
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if not path.is_symlink() and (path.is_file() or not path.exists()):
                     write_atomically(path, _seal(path, content) + content)

@@ -1,39 +1,43 @@
-"""How plain functions become cached machine code.
+"""Turns plain Python functions into machine code with numba, and caches it on disk.
 
-A `rule` may be called from compiled code. A `stub` stands for a rule that each game supplies. `compile_kernel` makes
-an entry point for Python, with the stubs bound. Compiled code allocates nothing and counts no references: callers
-pass in every array.
+A `rule` is a function that compiled code may call. A `stub` is a placeholder for a rule that each game supplies. A
+kernel is a compiled function that Python calls: `compile_kernel` makes one, with the stubs replaced by a game's rules.
+Compiled code allocates nothing and counts no references, so callers pass in every array.
 """
 
-import dis
-import hashlib
-import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from enum import EnumMeta
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Callable, Mapping
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
-import numpy as np
 from numba.extending import register_jitable
 
+from ludogym.envs.authoring._fingerprint import RULES
+from ludogym.envs.authoring._linking import OPTIONS, BoundRule
 from ludogym.envs.errors import LudogymError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bindings = Mapping[Callable[..., Any], Callable[..., Any]]
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_RULES: set[Any] = set()
 _FLATTENED: set[Any] = set()
-_LOADS_CONSTANT = re.compile(b"%b*[%b]" % (re.escape(bytes([dis.EXTENDED_ARG])), re.escape(bytes(dis.hasconst))))
+_SHARED: set[Any] = set()
+_BOUND: dict[Any, BoundRule] = {}  # By the function and its callees, so that every kernel uses the same copy of a rule.
 
 
 def rule(function: Function) -> Function:
     """Let compiled code call this function."""
-    _RULES.add(function)
-    register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    RULES.add(function)
+    register_jitable(**OPTIONS)(function)
     return function
+
+
+def shared_rule(function: Function) -> Function:
+    """A large `rule` whose machine code is generated and cached once, and which all kernels call by its address.
+
+    Any other rule is optimised again as part of each kernel that reaches it.
+    """
+    _SHARED.add(function)
+    return rule(function)
 
 
 def stub(function: Function) -> Function:
@@ -42,121 +46,40 @@ def stub(function: Function) -> Function:
 
 
 def flattened(function: Function) -> Function:
-    """Mark a kernel into which every rule is to be inlined. It runs a sixth faster, and compiles slower."""
+    """Mark a kernel or a shared rule into which the rules that it calls are all inlined, except the shared ones."""
     _FLATTENED.add(function)
     return function
 
 
 def compile_kernel(function: Function, bindings: Bindings | None = None, salt: str = "") -> Function:
-    """An entry point that releases the GIL, compiles on its first call and is cached on disk where that is possible."""
+    """Make a kernel. It releases the GIL, compiles on its first call, and is cached on disk where that is possible.
+
+    Args:
+        function: Plain Python that numba can compile, and that may call rules and stubs.
+        bindings: The rule that stands for each stub.
+        salt: Any text. Kernels with different salts have separate entries in the cache.
+    """
     if numba.config.DISABLE_JIT:  # numba lets the rules write `state.field`, which NumPy's records do not.
         raise LudogymError("the games run only as compiled code: unset NUMBA_DISABLE_JIT")
-    flat = function in _FLATTENED
-    kernel = _copy(function, _bound_globals(function, bindings or {}, {}, flat), salt + "flat" * flat)
-    dispatcher = numba.njit(kernel, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
-    with suppress(RuntimeError, OSError):  # No folder can be written to, so each process compiles for itself.
-        try:
-            from ludogym.envs.authoring._cache import CheckedCache
-
-            dispatcher._cache = CheckedCache(kernel)
-        except (ImportError, AttributeError, TypeError):  # This numba has other internals.
-            return numba.njit(kernel, nogil=True, no_cfunc_wrapper=True, cache=True, **_OPTIONS)
-    return dispatcher
+    kernel: Function = _bind(function, bindings or {}, {}, salt).dispatcher
+    return kernel
 
 
-def _bound_globals(function: Any, bindings: Bindings, done: dict[Any, Any], flat: bool) -> dict[str, Any]:
-    """The globals that must differ for this function to reach bound rules in place of stubs."""
-    changed = {}
+def _bind(function: Any, bindings: Bindings, done: dict[Any, Any], salt: str = "") -> BoundRule:
+    """Copy a function, giving the copy globals in which each stub and each rule that it calls is a `BoundRule`."""
+    callees = {}
     for name in function.__code__.co_names:
         callee = function.__globals__.get(name)
         if not isinstance(callee, FunctionType):
             continue
         if callee not in done:
-            done[callee] = bindings.get(callee, callee)
-            if done[callee] in _RULES and ((inner := _bound_globals(done[callee], bindings, done, flat)) or flat):
-                done[callee] = _copy(done[callee], inner, "flat" * flat)
-                register_jitable(no_cfunc_wrapper=True, forceinline=flat, **_OPTIONS)(done[callee])
-        if done[callee] is not callee:
-            changed[name] = done[callee]
-    return changed
-
-
-def _copy(function: Any, changed: dict[str, Any], salt: str = "") -> Any:
-    """A copy named after all the code that it reaches.
-
-    numba files its cache, and links symbols, by name, and watches the caller's file alone. Without this an edited
-    rule in another file would go on running from the cache.
-    """
-    namespace = function.__globals__ | changed
-    copy = FunctionType(function.__code__, namespace, function.__name__, function.__defaults__, function.__closure__)
-    parts = [salt, repr((_OPTIONS, numba.config.BOUNDSCHECK)), *_reached(copy, set())]
-    copy.__qualname__ = f"{function.__name__}_{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:16]}"
-    return copy
-
-
-def _reached(value: Any, seen: set[Any]) -> Iterator[str]:
-    """All that compiling this value would freeze into machine code, as text."""
-    value = getattr(value, "py_func", value)
-    if isinstance(value, FunctionType):
-        if value not in seen:
-            seen.add(value)
-            yield repr(value.__defaults__)
-            for cell in value.__closure__ or ():
-                yield from _reached(cell.cell_contents, seen)
-            yield from _code_reached(value.__code__, value.__globals__, seen)
-    elif isinstance(definition := getattr(value, "_defn", None), FunctionType):  # An intrinsic.
-        yield from _built(definition, seen)
-    elif isinstance(value, EnumMeta):
-        yield repr(dict(value.__members__))
-    elif isinstance(value, np.ndarray):
-        yield f"{value.dtype}{value.shape}{value.tobytes().hex()}"
-    elif isinstance(value, int | float | str | tuple | np.generic):
-        yield repr(value)
-
-
-def _built(function: FunctionType, seen: set[Any]) -> Iterator[str]:
-    """The same for an intrinsic, which is plain Python: its own package's helpers and numbers, but not numba's."""
-    seen.add(function)
-    yield from _code_reached(function.__code__, {}, seen)
-    named = (function.__globals__.get(name) for name in _names(function.__code__))
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    for value in [*cells, *(each for each in named if isinstance(each, FunctionType | int | float))]:
-        if not isinstance(value, FunctionType):
-            yield repr(value)
-        elif value not in seen and value.__module__.partition(".")[0] == function.__module__.partition(".")[0]:
-            yield from _built(value, seen)
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        yield from _names(constant) if isinstance(constant, CodeType) else ()
-
-
-def _without_docstring(code: CodeType) -> tuple[str, list[Any]]:
-    """A function's instructions, and the constants that they load, in order.
-
-    A docstring is a constant that nothing loads. It renumbers the others, so their numbers are left out too.
-    """
-    instructions = bytearray(code.co_code)
-    constants = []
-    for match in _LOADS_CONSTANT.finditer(instructions[::2]):
-        start, end = 2 * match.start(), 2 * match.end()
-        constants.append(code.co_consts[int.from_bytes(instructions[start + 1 : end : 2], "big")])
-        instructions[end - 1] = 0
-    return instructions.hex(), constants
-
-
-def _code_reached(code: CodeType, namespace: dict[str, Any], seen: set[Any]) -> Iterator[str]:
-    instructions, constants = _without_docstring(code)
-    yield f"{instructions}{code.co_names}{code.co_varnames[: code.co_argcount]}"
-    for constant in constants:
-        yield from _code_reached(constant, namespace, seen) if isinstance(constant, CodeType) else [repr(constant)]
-    for name in code.co_names:
-        value = namespace.get(name)
-        if not isinstance(value, ModuleType):
-            yield from _reached(value, seen)
-        elif value is not np:
-            for attribute in code.co_names:
-                on_demand = attribute in getattr(value, "__all__", ())  # As our own packages serve their names.
-                yield from _reached(getattr(value, attribute) if on_demand else vars(value).get(attribute), seen)
+            done[callee] = bindings.get(callee, callee)  # Set before binding it, in case the rule calls itself.
+            if done[callee] in RULES:
+                done[callee] = _bind(done[callee], bindings, done)
+        callees[name] = done[callee]
+    key = (function, salt, *callees.values())
+    if key not in _BOUND:
+        namespace = function.__globals__ | callees
+        copy = FunctionType(function.__code__, namespace, None, function.__defaults__, function.__closure__)
+        _BOUND.setdefault(key, BoundRule(copy, salt, shared=function in _SHARED, flat=function in _FLATTENED))
+    return _BOUND[key]

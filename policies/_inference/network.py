@@ -14,7 +14,7 @@ import numpy as np
 from ludogym.envs._engine.engine import bot_seed, count_legal, look, nth_legal
 from ludogym.envs._engine.kernels import Kernels
 from ludogym.envs._engine.threads import run_sliced
-from ludogym.envs.authoring.compiler import Bindings, rule, stub
+from ludogym.envs.authoring.compiler import Bindings, rule, shared_rule, stub
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_ACTIONS
 from ludogym.envs.authoring.words import listing
@@ -44,12 +44,12 @@ def forward(network: Packed, seen: Array, out: Array) -> None:
     finish_layers(network, out)
 
 
-@rule
+@shared_rule
 def think_plainly(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
     forward(network, seen, out)
 
 
-@rule
+@shared_rule
 def think_by_move(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
     """The position's part of the first layer serves every move."""
     weights, widths = network
@@ -67,7 +67,7 @@ def think_by_move(network: Packed, kit: Any, seen: Array, mask: Array, out: Arra
     _value_the_draw(mask, values, out)
 
 
-@rule
+@shared_rule
 def _think_in_integers(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
     """`think_by_move`, for a network from `pack_integers`."""
     weights, widths = network

@@ -16,7 +16,7 @@ import numpy as np
 
 from ludogym.envs._engine.engine import look, resample, reward, share, step
 from ludogym.envs._engine.kernels import Kernels
-from ludogym.envs.authoring.compiler import Bindings, rule, stub
+from ludogym.envs.authoring.compiler import Bindings, rule, shared_rule, stub
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_ACTIONS, Status, derive, fill
 from ludogym.envs.errors import LudogymError
@@ -90,7 +90,7 @@ def expert_opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, sc
     script(kit, seen, mask, seed, scores)
 
 
-@rule
+@shared_rule
 def expert_plays_on(
     guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
 ) -> float:
@@ -125,7 +125,7 @@ def _pair_opinion(guides: Any, kit: Any, seen: Array, mask: Array, seed: int, sc
     think(guides[0], kit, seen, mask, scores)
 
 
-@rule
+@shared_rule
 def _pair_plays_on(
     guides: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
 ) -> float:
