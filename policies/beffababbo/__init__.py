@@ -1,4 +1,8 @@
-"""BeffaBabbo's scripted bots."""
+"""BeffaBabbo's built-in bots: the `greedy` and `expert` scripts, and what search and networks need from the game.
+
+Search gets a belief model of the hidden cards (`suspect`), a value estimate for the start of a round, and its tuning.
+Networks get two lenses, which are feature extractors, and a generator of random decks to train on.
+"""
 
 from ludogym.policies.beffababbo import _decks, _second_lens, expert, greedy, lens, outlook
 from ludogym.policies.scripted import ScriptedBots, Tuning

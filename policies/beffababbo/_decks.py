@@ -1,4 +1,4 @@
-"""Decks that a real box of BeffaBabbo might hold."""
+"""Random decks that a real box of BeffaBabbo might hold, for training one network that plays any deck."""
 
 import numpy as np
 
@@ -6,7 +6,11 @@ from ludogym.envs.beffababbo.cards import CHARACTERS
 
 
 def random_deck(random: np.random.Generator) -> dict[str, int]:
-    """20 gifts; 2 to 6 of each defence; 3 to 8 bombs and couriers, and 1 to 3 thieves a character, worth up to 4."""
+    """Draw a deck, as the number of copies of each card.
+
+    It has 20 gifts, 2 to 6 experts, 2 to 6 police, 3 to 8 bombs, 3 to 8 couriers, and 1 to 3 thieves for each
+    character. The cards' values go up to 4.
+    """
 
     def values(least: int, most: int) -> list[tuple[int, int]]:
         drawn = random.integers(1, random.integers(2, 5) + 1, random.integers(least, most + 1))

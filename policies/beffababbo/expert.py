@@ -1,4 +1,9 @@
-"""BeffaBabbo's `expert`. It scores a move in gifts: its own count for, and a rival's against, a leader's most."""
+"""BeffaBabbo's `expert` bot: a heuristic that scores each legal move by the gifts that it is expected to move.
+
+A gift for `expert` counts for the move, and a gift for a rival against it, the leader's most of all. Throughout,
+`worth` holds those values by character, and `shares` the share of each type among the unseen cards. See `reading.py`
+for the other terms.
+"""
 
 import math
 from typing import NamedTuple
@@ -26,23 +31,23 @@ from ludogym.envs.beffababbo.state import (
 from ludogym.policies._inference.stack import stack_floats, stack_ints
 from ludogym.policies.beffababbo.reading import ME, chosen_thief, gifts_won, is_filled, standing, which
 
-CHOICES = MAX_KINDS + 1  # Each kind, and leaving the slot empty.
+CHOICES = MAX_KINDS + 1  # The choices for a slot: each kind of card, and leaving it empty.
 GAINS = CIRCLE * CHOICES
 TYPES = len(Type)
 
 
 class Weights(NamedTuple):
-    """What each consideration is worth, in gifts. Tuned by scripts/tune_expert.py."""
+    """What each of `expert`'s considerations is worth, in gifts. `scripts/tune_expert.py` tuned them by self-play."""
 
-    spite: float = 10.86  # All rivals' gifts together, against one of its own.
-    envy: float = 2.56  # How fast that weight gathers on the leader.
-    dummy_threat: float = -1.93  # A dummy's lead counts for less: it will not keep it.
-    selfish: float = 7.47  # How much likelier than chance a player's own parcel is a gift,
-    generous: float = 0.01  # and a parcel that it gave to another.
-    buried: float = 0.1  # The chance that each later row removes a parcel before it is turned.
-    bomb: float = 0.98  # A bombed gift is not lost for good.
-    courier: float = 0.97  # For each card fetched, times the share of gifts,
-    courier_risk: float = 1.26  # less what its bombs and thieves may cost.
+    spite: float = 10.86  # The cost of a gift for every rival, where one of our own is worth 1.
+    envy: float = 2.56  # How strongly that cost is concentrated on the leader.
+    dummy_threat: float = -1.93  # Lowers a dummy's part of that cost, since a dummy seldom keeps a lead.
+    selfish: float = 7.47  # How much likelier than chance it is that a parcel in its placer's column is a gift.
+    generous: float = 0.01  # The same for a parcel that a player put in another's column.
+    buried: float = 0.1  # The probability that each later row removes a parcel before it is turned.
+    bomb: float = 0.98  # The weight of a bombed gift, which may return to the deck.
+    courier: float = 0.97  # The weight of the gifts that a courier is expected to fetch.
+    courier_risk: float = 1.26  # The weight of the harm that its other cards may do.
     placed_defence: float = -0.15
     keep_gift: float = 0.17
     keep_gift_ahead: float = -0.18  # When behind, holding gifts back keeps the match going.
@@ -53,17 +58,17 @@ class Weights(NamedTuple):
     keep_own_thief: float = 8.4
     keep_thief: float = 0.01
     bluff: float = 0.15  # Noise in its placing, so that its parcels cannot be read.
-    attack: float = 0.24  # The least gain for which it spends a thief,
-    patience: float = 0.06  # and more for each row still to open.
+    attack: float = 0.24  # Scales the value of keeping a thief into the least gain for which it is spent.
+    patience: float = 0.06  # Added to that threshold for each row that is still to be opened.
     defend: float = 0.2  # The least expected loss for which it spends a defence.
     defend_safe: float = 0.13
-    raid: float = 0.29  # The fear of attacks on its own gift, when police could stop them.
-    fetch_hand: float = -0.15  # Emptying a rival's hand, against fetching from the deck.
+    raid: float = 0.29  # The further risk from rivals' attacks, which police would also stop.
+    fetch_hand: float = -0.15  # The score of fetching from a rival's hand instead of the deck.
     redirect: float = 0.01
 
 
 WEIGHTS = Weights()
-# Three dummies never attack or defend, which calls for other habits.
+# Three dummies never attack or defend, which calls for other weights.
 SOLO_WEIGHTS = Weights(
     spite=1.89,
     envy=0.71,
@@ -96,8 +101,13 @@ SOLO_WEIGHTS = Weights(
 
 @rule
 def weigh_characters(weights: Weights, kit: Kit, seen: Array, worth: Array) -> None:
-    """What one more gift for each character is worth to us. The fewer are left, the more only the leader matters."""
-    spread, total = math.sqrt(1 + abs(seen[kit.layout.gifts_left]) / MANY), 0.0
+    """Write into `worth` what one more gift for each character is worth to the observer.
+
+    The rivals share a negative weight by a softmax of their leads. The fewer gifts are left, the more of it falls on
+    the leader.
+    """
+    spread = math.sqrt(1 + abs(seen[kit.layout.gifts_left]) / MANY)
+    total = 0.0
     for character in range(1, CIRCLE):
         lead = gifts_won(kit, seen, character) - gifts_won(kit, seen, ME)
         dummy = 1 - seen[kit.layout.players + character]
@@ -110,7 +120,7 @@ def weigh_characters(weights: Weights, kit: Kit, seen: Array, worth: Array) -> N
 
 @rule
 def share_unseen(kit: Kit, seen: Array, shares: Array) -> None:
-    """Count the cards: the share of each type among those that we have not seen."""
+    """Write the share of each type of card among those that the observer has not seen."""
     for type in range(len(shares)):
         shares[type] = 0
     total = 1e-6
@@ -126,8 +136,9 @@ def share_unseen(kit: Kit, seen: Array, shares: Array) -> None:
 def gifts_on_top(
     weights: Weights, kit: Kit, seen: Array, shares: Array, column: int, below: int, count: float
 ) -> float:
-    """The gifts to expect among the top `count` parcels of a column, under row `below`."""
-    first, gifts = which(seen, kit.layout.first, CIRCLE), 0.0
+    """The expected number of gifts among the top `count` parcels of a column, counting only rows before `below`."""
+    first = which(seen, kit.layout.first, CIRCLE)
+    gifts = 0.0
     for row in range(below - 1, -1, -1):
         if count <= 0 or not is_filled(kit, seen, column, row):
             continue
@@ -144,14 +155,20 @@ def gifts_on_top(
 
 @rule
 def batch_worth(weights: Weights, kit: Kit, seen: Array, shares: Array, character: int) -> float:
-    """The gifts that one fetched card brings its recipient. Bombs and thieves among them hit gifts already won."""
+    """The expected gain in gifts, for its recipient, of one card that a courier fetches.
+
+    It can be negative, since a fetched bomb or thief hits the gifts that the recipient has already won.
+    """
     exposed = min(gifts_won(kit, seen, character), 2) / 2
     return weights.courier * shares[GIFT] - weights.courier_risk * exposed * (1 - shares[GIFT])
 
 
 @rule
 def worth_placed(weights: Weights, kit: Kit, seen: Array, worth: Array, shares: Array, kind: int, column: int) -> float:
-    row, type, value = which(seen, kit.layout.row, ROWS), kit.type[kind], float(kit.value[kind])
+    """The score of placing a card of this kind in a column, in the current row."""
+    row = which(seen, kit.layout.row, ROWS)
+    type = kit.type[kind]
+    value = float(kit.value[kind])
     if type == Type.GIFT:
         effect = worth[column] * 1.0
     elif type == Type.COURIER:
@@ -167,6 +184,7 @@ def worth_placed(weights: Weights, kit: Kit, seen: Array, worth: Array, shares: 
 
 @rule
 def worth_kept(weights: Weights, kit: Kit, seen: Array, kind: int) -> float:
+    """The value of keeping a card of this kind in hand."""
     type = kit.type[kind]
     if type == Type.GIFT:
         lead = min(seen[kit.layout.lead], seen[kit.layout.lead + 1], seen[kit.layout.lead + 2])
@@ -183,17 +201,24 @@ def worth_kept(weights: Weights, kit: Kit, seen: Array, kind: int) -> float:
 
 @rule
 def place(weights: Weights, kit: Kit, seen: Array, worth: Array, shares: Array, seed: int, scores: Array) -> None:
-    """Plan the rest of the row: each choice for this column, with the best cards left for the columns after it."""
-    kinds, copies, gains = stack_ints(CHOICES), stack_floats(CHOICES), stack_floats(GAINS)
-    column, choices, cards = which(seen, kit.layout.column, CIRCLE), 0, 0.0
+    """Score each choice for the current column, plus the best use of the other cards in the rest of the row."""
+    kinds = stack_ints(CHOICES)
+    copies = stack_floats(CHOICES)
+    gains = stack_floats(GAINS)
+    column = which(seen, kit.layout.column, CIRCLE)
+    choices = 0
+    cards = 0.0
     for kind in range(kit.num_kinds):
         if seen[kit.layout.hand + kind] > 0:
-            kinds[choices], copies[choices] = kind, seen[kit.layout.hand + kind] / FEW
+            kinds[choices] = kind
+            copies[choices] = seen[kit.layout.hand + kind] / FEW
             kept = worth_kept(weights, kit, seen, kind)
             for later in range(column, CIRCLE):
                 gains[later * CHOICES + choices] = worth_placed(weights, kit, seen, worth, shares, kind, later) - kept
-            choices, cards = choices + 1, cards + copies[choices]
-    kinds[choices], copies[choices] = kit.pass_action, CIRCLE - column - cards
+            cards += copies[choices]
+            choices += 1
+    kinds[choices] = kit.pass_action
+    copies[choices] = CIRCLE - column - cards
     for later in range(CIRCLE):
         gains[later * CHOICES + choices] = 0
     for choice in range(choices + 1):
@@ -204,17 +229,27 @@ def place(weights: Weights, kit: Kit, seen: Array, worth: Array, shares: Array, 
 
 @rule
 def best_row(gains: Array, copies: Array, first_column: int, spent: int) -> float:
-    """What the columns from this one on gain if, each time, the best card left goes to the column that suits it."""
-    left, total, filled = stack_floats(CHOICES), 0.0, 0
+    """The total gain of the columns from `first_column` on, once the choice `spent` has been used.
+
+    Cards are assigned greedily: the best remaining pair of card and column is taken, until every column has a card.
+    """
+    left = stack_floats(CHOICES)
+    total = 0.0
+    filled = 0
     for choice in range(len(copies)):
         left[choice] = copies[choice] - (choice == spent)
     for _ in range(first_column, CIRCLE):
-        best, best_column, best_choice = -1e9, 0, 0
+        best = -1e9
+        best_column = 0
+        best_choice = 0
         for column in range(first_column, CIRCLE):
             for choice in range(0 if (filled >> column) & 1 else len(copies)):
                 if left[choice] > 0 and gains[column * CHOICES + choice] > best:
-                    best, best_column, best_choice = gains[column * CHOICES + choice] * 1.0, column, choice
-        total, filled = total + best, filled | 1 << best_column
+                    best = gains[column * CHOICES + choice] * 1.0
+                    best_column = column
+                    best_choice = choice
+        total += best
+        filled |= 1 << best_column
         left[best_choice] -= 1
     return total
 
@@ -223,7 +258,10 @@ def best_row(gains: Array, copies: Array, first_column: int, spent: int) -> floa
 def attack_worth(
     weights: Weights, kit: Kit, seen: Array, worth: Array, shares: Array, value: float, owner: int, target: int
 ) -> float:
-    """Rob the leader, for ourselves or for whoever trails, and never where police stand."""
+    """The gain from attacking `target` with a thief of this value, who steals for `owner`.
+
+    It is highest for robbing the leader, for the observer or for whoever trails, and 0 where police stand.
+    """
     if standing(kit, seen, OPEN, target, POLICE - EXPERT):
         return 0.0
     return (worth[owner] - worth[target]) * gifts_on_top(weights, kit, seen, shares, target, ROWS, value)
@@ -231,10 +269,13 @@ def attack_worth(
 
 @rule
 def attack(weights: Weights, kit: Kit, seen: Array, worth: Array, shares: Array, mask: Array, scores: Array) -> None:
+    """Score each thief in hand by its best target, less the value of keeping it. Not attacking scores 0."""
     wait = weights.patience * which(seen, kit.layout.row, ROWS)
     for kind in range(kit.first_thief, kit.num_kinds):
         if mask[kind]:
-            value, owner, best = float(kit.value[kind]), kit.owner[kind] + 0, -1.0
+            value = float(kit.value[kind])
+            owner = kit.owner[kind] + 0
+            best = -1.0
             for target in range(1, CIRCLE):
                 best = max(best, attack_worth(weights, kit, seen, worth, shares, value, owner, target))
             scores[kind] = best - wait - weights.attack * worth_kept(weights, kit, seen, kind)
@@ -242,14 +283,17 @@ def attack(weights: Weights, kit: Kit, seen: Array, worth: Array, shares: Array,
 
 @rule
 def defend(weights: Weights, kit: Kit, seen: Array, shares: Array, zone: int, scores: Array) -> None:
-    """Lay a defence when the parcel may well be what it stops, and there are gifts under it to lose."""
-    layout, row = kit.layout, which(seen, kit.layout.row, ROWS)
+    """Score each defence by the probability that it stops the next parcel, times the gifts that would be lost."""
+    layout = kit.layout
+    row = which(seen, kit.layout.row, ROWS)
     if zone == OPEN:
         mine = (which(seen, layout.first, CIRCLE) + row) % CIRCLE == ME
-        card, at_stake = layout.my_parcels + 0, gifts_on_top(weights, kit, seen, shares, ME, row, 2.0)
+        card = layout.my_parcels + 0
+        at_stake = gifts_on_top(weights, kit, seen, shares, ME, row, 2.0)
     else:
         mine = which(seen, layout.waiting_origin, DECK + 1) == ME
-        card, at_stake = layout.waiting_card + 0, min(gifts_won(kit, seen, ME), 2.0)
+        card = layout.waiting_card + 0
+        at_stake = min(gifts_won(kit, seen, ME), 2.0)
     for defence, threat in ((EXPERT, Type.BOMB.value), (POLICE, Type.THIEF.value)):
         chance = seen[card + threat] * 1.0 if mine else shares[threat] * 1.0
         if zone == OPEN and defence == POLICE:
@@ -260,8 +304,11 @@ def defend(weights: Weights, kit: Kit, seen: Array, shares: Array, zone: int, sc
 
 @rule
 def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Score the legal moves of any phase with these weights."""
     phase = which(seen, kit.layout.phase, Phase.TURN.value)
-    worth, shares, characters = stack_floats(CIRCLE), stack_floats(TYPES), scores[kit.num_kinds :]
+    worth = stack_floats(CIRCLE)
+    shares = stack_floats(TYPES)
+    characters = scores[kit.num_kinds :]
     weigh_characters(weights, kit, seen, worth)
     share_unseen(kit, seen, shares)
     if phase == Phase.PLACE:
@@ -278,8 +325,9 @@ def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scor
         characters[ME] = shares[GIFT] * 0.2
         for rival in range(1, CIRCLE):
             characters[rival] = weights.fetch_hand - 0.1 * worth[rival]
-    else:  # Send a batch that would do harm to whoever it harms most for us.
-        keeping, best = batch_worth(weights, kit, seen, shares, ME), -1e9
+    else:  # Redirect a courier's batch to the rival for whom that is best for us, if it beats keeping the batch.
+        keeping = batch_worth(weights, kit, seen, shares, ME)
+        best = -1e9
         for rival in range(1, CIRCLE):
             characters[rival] = worth[rival] * batch_worth(weights, kit, seen, shares, rival)
             best = max(best, characters[rival])
@@ -290,6 +338,7 @@ def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scor
 
 @rule
 def expert(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Score the legal moves with the tuned weights. A table with three dummies has weights of its own."""
     players = kit.layout.players
     has_rivals = seen[players + 1] + seen[players + 2] + seen[players + 3] > 0
     advise(WEIGHTS if has_rivals else SOLO_WEIGHTS, kit, seen, mask, seed, scores)

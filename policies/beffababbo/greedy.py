@@ -1,4 +1,4 @@
-"""BeffaBabbo's `greedy`: whatever helps at once, with no thought of the score or of later turns."""
+"""BeffaBabbo's `greedy` bot, which does whatever helps at once, and ignores the score and later turns."""
 
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.record import Array
@@ -9,7 +9,11 @@ from ludogym.policies.beffababbo.reading import ME, standing, which
 
 @rule
 def greedy(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
-    """Good cards go to its own column and bad ones to the others'. It attacks with its own thieves, and defends."""
+    """Score the legal moves.
+
+    It places good cards in its own column and harmful ones in the others', attacks only with its own thieves, never
+    redirects a courier, and lays a defence wherever none stands.
+    """
     phase = which(seen, kit.layout.phase, Phase.TURN.value)
     own_column = which(seen, kit.layout.column, CIRCLE) == ME
     for kind in range(kit.num_kinds):

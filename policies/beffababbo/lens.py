@@ -1,4 +1,11 @@
-"""What a network reads of BeffaBabbo. A move is described with the character and the column that it acts on."""
+"""BeffaBabbo's first lens: a feature extractor that describes the position, and each legal move, for a network.
+
+A move's features describe its card, and the character and column that it acts on. Released networks depend on every
+feature, so none may change.
+
+In the names here, *notes* are the network's features. Each `note_*` function writes some into `out`, from index `at` if
+it takes one, and returns the next free index. `reading.py` explains the other terms.
+"""
 
 import math
 
@@ -31,24 +38,26 @@ from ludogym.policies._inference.stack import stack_record
 from ludogym.policies.beffababbo.reading import ME, chosen_thief, gifts_won, is_filled, standing, which
 from ludogym.policies.lens import Lens, note
 
-# Cards are counted by type, but thieves by whom they serve. From POWERS on, those with a value count again, by it.
+# The layout of `Outlook.hand` and `Outlook.unseen`: a count for each type of card, with thieves split by whom they
+# steal for. From index POWERS on, the bombs, couriers and thieves are counted again, weighted by their values.
 POWERS = Type.THIEF + CIRCLE
 COUNTS = POWERS + Type.THIEF - Type.BOMB + CIRCLE
-SELFISH, GENEROUS = 3.0, 0.3  # The odds of a gift in a player's own column, and in another's, against chance.
+SELFISH = 3.0  # How much likelier than chance it is that a parcel in its placer's own column is a gift.
+GENEROUS = 0.3  # The same for a parcel that a player put in another's column.
 
 
 class Outlook(Record):
-    """What all of a position's moves are judged against."""
+    """What is computed once for a position, and shared by the features of all its moves."""
 
     phase: int = field(np.int64)
     first: int = field(np.int64)
     row: int = field(np.int64)
     column: int = field(np.int64)
-    chances: Array = field(np.float32, CIRCLE)  # Each character's rough chance of winning,
-    stakes: Array = field(np.float32, CIRCLE)  # and what one more gift for it does to ours, against one more for us.
+    chances: Array = field(np.float32, CIRCLE)  # Each character's rough probability of winning.
+    stakes: Array = field(np.float32, CIRCLE)  # What a gift for each is worth to the observer, whose own is worth 1.
     hand: Array = field(np.float32, COUNTS)
-    unseen: Array = field(np.float32, COUNTS)  # As shares.
-    gifts: Array = field(np.float32, CIRCLE, ROWS + 1)  # The gifts to expect among so many parcels from a column's top.
+    unseen: Array = field(np.float32, COUNTS)  # As shares of all the unseen cards.
+    gifts: Array = field(np.float32, CIRCLE, ROWS + 1)  # By column and n: the expected gifts in its top n parcels.
 
 
 new_outlook = stack_record(Outlook)
@@ -56,7 +65,10 @@ new_outlook = stack_record(Outlook)
 
 @rule
 def weigh_score(kit: Kit, seen: Array, outlook: Outlook) -> None:
-    left, chances, total = abs(seen[kit.layout.gifts_left]) / MANY, outlook.chances, 0.0
+    """Fill in each character's rough probability of winning, a softmax of the leads, and the stakes that follow."""
+    left = abs(seen[kit.layout.gifts_left]) / MANY
+    chances = outlook.chances
+    total = 0.0
     for character in range(CIRCLE):
         lead = gifts_won(kit, seen, character) - gifts_won(kit, seen, ME)
         lead -= 0.15 * left * (1 - seen[kit.layout.players + character])
@@ -69,12 +81,13 @@ def weigh_score(kit: Kit, seen: Array, outlook: Outlook) -> None:
 
 @rule
 def count_cards(kit: Kit, seen: Array, outlook: Outlook) -> float:
-    """Returns how many cards are unseen."""
+    """Fill in the counts of the hand and the shares of the unseen cards. Returns how many cards are unseen."""
     total = 0.0
     for kind in range(kit.num_kinds):
         held = seen[kit.layout.hand + kind] / FEW
         unseen = seen[kit.layout.unseen + kind] / (MANY if kind == GIFT else FEW)
-        type, total = kit.type[kind], total + unseen
+        type = kit.type[kind]
+        total += unseen
         outlook.hand[type + kit.owner[kind]] += held
         outlook.unseen[type + kit.owner[kind]] += unseen
         if type >= Type.BOMB:
@@ -88,28 +101,33 @@ def count_cards(kit: Kit, seen: Array, outlook: Outlook) -> float:
 
 @rule
 def guess_gifts(kit: Kit, seen: Array, outlook: Outlook) -> None:
+    """Fill in the expected gifts in each column, from who placed each parcel and whose column it is."""
     share = outlook.unseen[GIFT]
     for column in range(CIRCLE):
-        sums, depth = outlook.gifts[column], 0
+        sums = outlook.gifts[column]
+        depth = 0
         for row in range(ROWS - 1, -1, -1):
             if is_filled(kit, seen, column, row):
                 placer = after(outlook.first, row)
                 odds = 1.0 if not seen[kit.layout.players + placer] else SELFISH if placer == column else GENEROUS
                 gift = seen[kit.layout.my_parcels + column * CARD_WIDTH + GIFT] if placer == ME else odds * share
-                sums[depth + 1], depth = sums[depth] + min(gift, 1 if placer == ME else 0.9), depth + 1
+                sums[depth + 1] = sums[depth] + min(gift, 1 if placer == ME else 0.9)
+                depth += 1
         for deeper in range(depth + 1, ROWS + 1):
             sums[deeper] = sums[depth]
 
 
 @rule
 def gifts_on_top(outlook: Outlook, column: int, count: int) -> float:
+    """The expected number of gifts among the top `count` parcels of a column."""
     return outlook.gifts[column, min(max(count, 0), ROWS)]
 
 
 @rule
 def depth_of(kit: Kit, seen: Array, outlook: Outlook, column: int, placer: int) -> int:
     """Where the placer's parcel lies in a column: 1 on top, and 0 if it is not there."""
-    its_row, depth = after(placer, -outlook.first), 0
+    its_row = after(placer, -outlook.first)
+    depth = 0
     for row in range(its_row, ROWS):
         depth += is_filled(kit, seen, column, row)
     return depth * is_filled(kit, seen, column, its_row)
@@ -117,7 +135,10 @@ def depth_of(kit: Kit, seen: Array, outlook: Outlook, column: int, placer: int) 
 
 @rule
 def note_card(seen: Array, start: int, out: Array, at: int) -> int:
-    """A parcel that this seat knows. The last feature is a thief's value if it serves this seat."""
+    """Write the features of a parcel that the observer knows, and whose section begins at `start`.
+
+    The last feature is a thief's value if it steals for the observer.
+    """
     value = seen[start + VALUE_AT]
     at = note(out, at, (seen[start + GIFT], seen[start + EXPERT], seen[start + POLICE]))
     at = note(out, at, (value * seen[start + Type.BOMB], value * seen[start + Type.COURIER]))
@@ -126,12 +147,15 @@ def note_card(seen: Array, start: int, out: Array, at: int) -> int:
 
 @rule
 def note_position(kit: Kit, seen: Array, outlook: Outlook, unseen: float, out: Array) -> int:
-    layout, at = kit.layout, 0
+    """Write the features that all moves share: the phase, the score, the cards, and each character's zones."""
+    layout = kit.layout
+    at = 0
     for phase in range(Phase.TURN.value):
         at = note(out, at, (outlook.phase == phase,))
     for place in range(1, CIRCLE):
         at = note(out, at, (outlook.first == place, outlook.row == place, seen[layout.column + place]))
-    left, deck = seen[layout.gifts_left] / MANY, seen[layout.sizes + DECK] / MANY
+    left = seen[layout.gifts_left] / MANY
+    deck = seen[layout.sizes + DECK] / MANY
     at = note(out, at, (math.log1p(abs(left)) / 2, seen[layout.gifts_left + 1], left < 1, left < 2, min(deck, 24) / 8))
     at = note(out, at, (seen[layout.thief_attack], seen[layout.rounds_left], seen[layout.rounds_left + 1]))
     lead = min(seen[layout.lead], seen[layout.lead + 1], seen[layout.lead + 2])
@@ -163,7 +187,7 @@ def note_position(kit: Kit, seen: Array, outlook: Outlook, unseen: float, out: A
 
 @rule
 def effect(outlook: Outlook, type: int, value: int, owner: int, column: int) -> float:
-    """What a card on top of a column is worth, in gifts for this seat."""
+    """What a card on top of a column is worth to the observer, in gifts. `owner` is whom a thief steals for."""
     if type == Type.GIFT:
         return outlook.stakes[column] + 0.0
     if type == Type.BOMB:
@@ -175,25 +199,30 @@ def effect(outlook: Outlook, type: int, value: int, owner: int, column: int) -> 
 
 @rule
 def best_victim(kit: Kit, seen: Array, outlook: Outlook, value: int, owner: int) -> int:
-    victim, most = ME + 1, -math.inf
+    """The rival whom a thief of this value and owner would best attack. Police make an attack worthless."""
+    victim = ME + 1
+    most = -math.inf
     for rival in range(1, CIRCLE):
         gain = effect(outlook, Type.THIEF.value, value, owner, rival) * (standing(kit, seen, OPEN, rival, 1) == 0)
         if gain > most:
-            victim, most = rival, gain
+            victim = rival
+            most = gain
     return victim
 
 
 @rule
 def note_target(kit: Kit, seen: Array, outlook: Outlook, target: int, value: int, out: Array, at: int) -> int:
-    """The character that a move acts on, and what a card of this value would reach in its column."""
-    layout, place = kit.layout, after(target, -outlook.first)
+    """Write the features of the character that a move acts on, and of what a card of this value reaches there."""
+    layout = kit.layout
+    place = after(target, -outlook.first)
     lead = seen[layout.lead + target - 1] if target != ME else 0.0
     at = note(out, at, (target == ME, target == 1, target == CIRCLE - 1, 1 - seen[layout.players + target]))
     at = note(out, at, (outlook.chances[target], outlook.stakes[target], lead, place / 3, place == CIRCLE - 1))
     at = note(out, at, (min(seen[layout.sizes + target], 5), min(gifts_won(kit, seen, target), 3) / 3))
     at = note(out, at, (standing(kit, seen, OPEN, target, 0) > 0, standing(kit, seen, OPEN, target, 1) > 0))
     at = note(out, at, (standing(kit, seen, SAFE, target, 0) + standing(kit, seen, SAFE, target, 1),))
-    theirs, mine = depth_of(kit, seen, outlook, target, target), depth_of(kit, seen, outlook, target, ME)
+    theirs = depth_of(kit, seen, outlook, target, target)
+    mine = depth_of(kit, seen, outlook, target, ME)
     at = note(out, at, (theirs == 1, theirs > 1, 0 < theirs <= value, mine == 1, 0 < mine <= value))
     at = note(out, at, (gifts_on_top(outlook, target, value), gifts_on_top(outlook, target, ROWS)))
     card = layout.my_parcels + target * CARD_WIDTH
@@ -203,11 +232,22 @@ def note_target(kit: Kit, seen: Array, outlook: Outlook, target: int, value: int
 
 @rule
 def _read_move(kit: Kit, seen: Array, outlook: Outlook, action: int) -> tuple[int, int, int, int, float]:
-    """Its card's type, value and owner, the character that it acts on, and the like cards that stay in hand."""
-    phase, column = outlook.phase, outlook.column
-    type, value, owner, target, copies = NOBODY, 0, ME, column if phase == Phase.PLACE else ME, 0.0
+    """Decode an action.
+
+    Returns its card's type, value and owner, the character that it acts on, and how many cards of that type and owner
+    stay in hand.
+    """
+    phase = outlook.phase
+    column = outlook.column
+    type = NOBODY
+    value = 0
+    owner = ME
+    target = column if phase == Phase.PLACE else ME
+    copies = 0.0
     if action < kit.num_kinds:
-        type, value, owner = kit.type[action] + 0, kit.value[action] + 0, kit.owner[action] + 0
+        type = kit.type[action] + 0
+        value = kit.value[action] + 0
+        owner = kit.owner[action] + 0
         copies = outlook.hand[type + owner] - 1
         if phase == Phase.ATTACK:
             target = best_victim(kit, seen, outlook, value, owner)
@@ -215,17 +255,21 @@ def _read_move(kit: Kit, seen: Array, outlook: Outlook, action: int) -> tuple[in
         target = action - kit.num_kinds
         if phase == Phase.ATTACK_TARGET:
             power, owner = chosen_thief(kit, seen)
-            type, value = Type.THIEF.value, 1 + (power > 1) + (power > 2) + (power > 3)
+            type = Type.THIEF.value
+            value = 1 + (power > 1) + (power > 2) + (power > 3)
     return type, value, owner, target, copies
 
 
 @rule
 def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, at: int) -> int:
-    phase, column = outlook.phase, outlook.column
+    """Write the features of one legal action: its card, its target, and its expected effect."""
+    phase = outlook.phase
+    column = outlook.column
     type, value, owner, target, copies = _read_move(kit, seen, outlook, action)
     for each in range(Type.THIEF + 1):
         at = note(out, at, (type == each,))
-    is_thief, is_courier = type == Type.THIEF, type == Type.COURIER
+    is_thief = type == Type.THIEF
+    is_courier = type == Type.COURIER
     at = note(out, at, (action == kit.pass_action, value > 1, value > 2, min(copies, 3) / 2, copies > 0))
     at = note(out, at, (is_thief and owner == ME, is_thief and owner == target, is_thief * outlook.chances[owner]))
     at = note(out, at, (is_thief * outlook.stakes[owner], is_courier * value * outlook.stakes[target] / 2))
@@ -247,17 +291,21 @@ def note_move(kit: Kit, seen: Array, outlook: Outlook, action: int, out: Array, 
 
 @rule
 def _read_table(kit: Kit, seen: Array, outlook: Outlook) -> float:
-    """Returns how many cards are unseen."""
+    """Fill in all of the outlook but `gifts`. Returns how many cards are unseen."""
     layout = kit.layout
-    outlook.phase, outlook.first = which(seen, layout.phase, Phase.TURN.value), which(seen, layout.first, CIRCLE)
-    outlook.row, outlook.column = which(seen, layout.row, ROWS), which(seen, layout.column, CIRCLE)
+    outlook.phase = which(seen, layout.phase, Phase.TURN.value)
+    outlook.first = which(seen, layout.first, CIRCLE)
+    outlook.row = which(seen, layout.row, ROWS)
+    outlook.column = which(seen, layout.column, CIRCLE)
     weigh_score(kit, seen, outlook)
     return count_cards(kit, seen, outlook)
 
 
 @rule
 def take_notes(kit: Kit, seen: Array, mask: Array, position: Array, moves: Array) -> int:
-    outlook, at = new_outlook(), 0
+    """Write the features of the position and of each legal move. Returns how many the position has."""
+    outlook = new_outlook()
+    at = 0
     unseen = _read_table(kit, seen, outlook)
     guess_gifts(kit, seen, outlook)
     for action in range(len(mask)):

@@ -1,4 +1,9 @@
-"""Reading a BeffaBabbo observation. Characters are counted from the reader's, which is ME."""
+"""Helpers that read a BeffaBabbo observation, for the compiled bots and feature extractors.
+
+In this package `seen` is an observation, and characters are counted from the observer's own, which is ME. A *parcel* is
+a face-down card. Each character has a column of them, and each row is placed by one character. A *dummy* is a character
+with no player, whose parcels come from the deck.
+"""
 
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.record import Array
@@ -9,7 +14,7 @@ ME = 0
 
 @rule
 def which(seen: Array, start: int, length: int) -> int:
-    """The place of the 1 in a one-hot section."""
+    """The index of the 1 in the one-hot section that begins at `start`, or 0 if there is none."""
     found = 0
     for place in range(length):
         found = place if seen[start + place] else found
@@ -18,17 +23,19 @@ def which(seen: Array, start: int, length: int) -> int:
 
 @rule
 def gifts_won(kit: Kit, seen: Array, character: int) -> float:
+    """How many gifts a character has won."""
     return seen[kit.layout.won + character] / MANY
 
 
 @rule
 def is_filled(kit: Kit, seen: Array, column: int, row: int) -> bool:
+    """Whether a parcel lies in this slot."""
     return seen[kit.layout.filled + column * ROWS + row] > 0
 
 
 @rule
 def standing(kit: Kit, seen: Array, zone: int, character: int, defence: int) -> float:
-    """How many experts (defence 0) or police (1) stand in a zone."""
+    """How many experts (`defence` 0) or police (`defence` 1) stand in a character's Open or Safe zone."""
     return seen[kit.layout.defences + (zone * CIRCLE + character) * 2 + defence] / FEW
 
 

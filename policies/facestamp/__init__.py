@@ -1,4 +1,8 @@
-"""FaceStamp's scripted bots."""
+"""FaceStamp's built-in bots: the `greedy` and `expert` scripts, and what search and networks need from the game.
+
+Search gets a belief model of the hidden hands (`suspect`) and its tuning. Networks get two lenses, which are feature
+extractors, and a generator of random decks to train on.
+"""
 
 from ludogym.policies.facestamp import _decks, _second_lens, expert, lens, outlook
 from ludogym.policies.scripted import ScriptedBots, Tuning

@@ -1,4 +1,4 @@
-"""Decks that a real box of FaceStamp might hold."""
+"""Random decks that a real box of FaceStamp might hold, for training one network that plays any deck."""
 
 from collections import Counter
 
@@ -8,7 +8,11 @@ from ludogym.envs.facestamp.cards import COLOURS, FEATURES
 
 
 def random_deck(random: np.random.Generator) -> dict[str, int]:
-    """2 to 5 colours; 2 to 4 copies of each mark; 4 to 24 cards with two marks; 0 to 2 of each special card."""
+    """Draw a deck, as the number of copies of each card.
+
+    It has 2 to 5 colours, 2 to 4 copies of each single mark, 4 to 24 cards with two marks, and 0 to 2 copies of each
+    joker, wink and pustule.
+    """
     colours = COLOURS[: random.choice([2, 3, 3, 3, 4, 4, 4, 5])]
     marks = [f"{colour} {feature}" for feature in FEATURES for colour in colours]
     deck = Counter(dict.fromkeys(marks, int(random.integers(3 if len(colours) == 2 else 2, 5))))

@@ -1,4 +1,8 @@
-"""FaceStamp's scripted bots. `expert` scores a move in stamps: those it makes, gives away and prepares."""
+"""FaceStamp's two scripted bots, `greedy` and `expert`. Each scores the legal moves, and the best is played.
+
+`expert` is a heuristic that looks one move ahead. Its unit is the stamp: it adds up the stamps that a move makes now,
+those that it prepares, and those that it risks giving away. See `reading.py` for the terms used here.
+"""
 
 from typing import NamedTuple
 
@@ -22,22 +26,22 @@ WIN = 20.0
 
 
 class Weights(NamedTuple):
-    """What each consideration is worth, in stamps. Tuned by scripts/tune_expert.py."""
+    """What each of `expert`'s considerations is worth, in stamps. `scripts/tune_expert.py` tuned them by self-play."""
 
-    deny: float = 0.29  # A stamp for the next player,
-    deny_last: float = 2.02  # and on top of that, its winning stamp.
-    crowd: float = 0.28  # How much less that matters with each further opponent.
-    hoarding: float = 0.79  # How much likelier it is to hold a card that it needs,
-    lacking: float = 0.44  # and how much less likely one that it has just failed to play.
-    cover: float = 0.14  # Each mark in hand that would stamp,
-    spare: float = -0.03  # and each further copy of one.
-    lure: float = 0.43  # The chance that the reply shows such a mark.
-    safe_card: float = 0.05  # Each card in hand that shows nothing the next player needs.
+    deny: float = 0.29  # The cost of giving the next player a stamp.
+    deny_last: float = 2.02  # The further cost if that stamp wins. It falls with the square of the stamps needed.
+    crowd: float = 0.28  # How much smaller those two costs become with each further opponent.
+    hoarding: float = 0.79  # How much likelier the next player is to hold a card that it wants.
+    lacking: float = 0.44  # How much less likely it is to hold a wanted mark that it just failed to match.
+    cover: float = 0.14  # The value of each wanted mark in our hand.
+    spare: float = -0.03  # The value of each further copy of such a mark.
+    lure: float = 0.43  # Multiplies the probability that the next player's reply shows such a mark.
+    safe_card: float = 0.05  # The value of each card in hand that shows no mark that the next player wants.
     keep_pustule: float = -0.16
     keep_wink: float = 0.92
     wink_near_end: float = 0.73  # A wink kept is worth more as the last stamp nears: it makes that stamp for free.
-    shared_stamp: float = 1.6  # A stamp that a wink gives away.
-    double_need: float = 0.31  # A feature missed twice will come less easily.
+    shared_stamp: float = 1.6  # The cost of a wink that gives every opponent a stamp.
+    double_need: float = 0.31  # A bonus for winking a feature that we need twice, which is harder to complete.
 
 
 WEIGHTS = Weights()
@@ -55,7 +59,11 @@ def greedy(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None
 
 @rule
 def wink_worth(weights: Weights, kit: Kit, seen: Array, feature: int) -> float:
-    """Wink for the last stamp, or for a feature that the others already have. Never complete another's face."""
+    """The score of using a wink to stamp this face feature, which the other seats then get too.
+
+    It is highest for the winning stamp, good for a feature that the others already have, and lowest if it would
+    complete another seat's face.
+    """
     if stamps_needed(kit, seen, 0) == 1:
         return WIN
     given = opponents = 0.0
@@ -70,18 +78,22 @@ def wink_worth(weights: Weights, kit: Kit, seen: Array, feature: int) -> float:
 
 @rule
 def guess_next_hand(weights: Weights, kit: Kit, seen: Array, chances: Array) -> None:
-    """For each kind, the chance that one card of the next player's hand is of it."""
-    layout, wanted, lacked = kit.layout, marks_wanted(kit, seen, 1, 0), 0
+    """Write, for each kind, the probability that a given card in the next player's hand is of that kind."""
+    layout = kit.layout
+    wanted = marks_wanted(kit, seen, 1, 0)
+    lacked = 0
     for mark in range(kit.num_marks):
         lacked |= (seen[layout.unmatched + mark] > 0.6) << mark
     known = unknown = other_cards = 0.0
     for places in range(1, MAX_SEATS):
         other_cards += HAND * seen[layout.seats + places]
     for kind in range(kit.num_kinds):
-        held, useful = seen[layout.held + kind], kit.marks[kind] & wanted
+        held = seen[layout.held + kind]
+        useful = kit.marks[kind] & wanted
         odds = (1 + weights.hoarding * (useful != 0)) * (1 - weights.lacking * (useful & lacked != 0))
         chances[kind] = (seen[layout.unseen + kind] - held) * odds
-        known, unknown = known + held / COPY, unknown + chances[kind]
+        known += held / COPY
+        unknown += chances[kind]
     scale = (1 - known / other_cards) / max(unknown, 1e-6)
     for kind in range(kit.num_kinds):
         chances[kind] = chances[kind] * scale + seen[layout.held + kind] / (COPY * other_cards)
@@ -89,9 +101,13 @@ def guess_next_hand(weights: Weights, kit: Kit, seen: Array, chances: Array) -> 
 
 @rule
 def hand_worth(weights: Weights, kit: Kit, seen: Array, hand: Array, card: int, stamped: int) -> tuple[float, int]:
-    """What the rest of the hand is worth once a card is played, and the marks with which it would stamp."""
-    wanted, theirs = marks_wanted(kit, seen, 0, stamped), marks_wanted(kit, seen, 1, 0)
-    worth, covered, played, winks = 0.0, 0, False, 0
+    """The value of the hand that is left after playing `card`, and the wanted marks that this hand shows."""
+    wanted = marks_wanted(kit, seen, 0, stamped)
+    theirs = marks_wanted(kit, seen, 1, 0)
+    worth = 0.0
+    covered = 0
+    played = False
+    winks = 0
     for kept in hand:
         if kept == card and not played:
             played = True
@@ -110,6 +126,7 @@ def hand_worth(weights: Weights, kit: Kit, seen: Array, hand: Array, card: int, 
 
 @rule
 def card_worth(weights: Weights, kit: Kit, seen: Array, hand: Array, chances: Array, card: int, top: int) -> float:
+    """The score of playing `card` on `top`. `chances` is the belief from `guess_next_hand`."""
     stamped = features_stamped(kit, seen, card, top)
     worth = float(count_bits(stamped))
     if worth == stamps_needed(kit, seen, 0):
@@ -121,7 +138,8 @@ def card_worth(weights: Weights, kit: Kit, seen: Array, hand: Array, chances: Ar
     kept, covered = hand_worth(weights, kit, seen, hand, card, stamped)
 
     # Count the cards: how likely is the next player to stamp on this one, or to answer with a mark that we can use?
-    offered, theirs = kit.marks[card] & marks_wanted(kit, seen, 1, 0), marks_wanted(kit, seen, 1, 0)
+    theirs = marks_wanted(kit, seen, 1, 0)
+    offered = kit.marks[card] & theirs
     stamping = replies = useful_replies = 0.0
     for kind in range(kit.num_kinds):
         stamping += chances[kind] * (kit.marks[kind] & offered != 0)
@@ -137,11 +155,13 @@ def card_worth(weights: Weights, kit: Kit, seen: Array, hand: Array, chances: Ar
 
 @rule
 def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Score the legal moves with these weights. A pustule's target does not matter, so those moves all tie."""
     if seen[kit.layout.phase + Phase.WINK]:
         for feature in range(NUM_FEATURES):
             scores[kit.num_kinds + feature] = wink_worth(weights, kit, seen, feature)
     elif seen[kit.layout.phase + Phase.PLAY]:
-        hand, chances = stack_ints(HAND), stack_floats(MAX_KINDS)
+        hand = stack_ints(HAND)
+        chances = stack_floats(MAX_KINDS)
         cards = list_hand(kit, seen, hand)
         guess_next_hand(weights, kit, seen, chances)
         top = top_card(kit, seen)
@@ -152,4 +172,5 @@ def advise(weights: Weights, kit: Kit, seen: Array, mask: Array, seed: int, scor
 
 @rule
 def expert(kit: Kit, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Score the legal moves with the tuned weights."""
     advise(WEIGHTS, kit, seen, mask, seed, scores)

@@ -1,6 +1,8 @@
-"""What search needs to know of FaceStamp: how to deal the hidden cards as sensible players would hold them.
+"""Sampling FaceStamp's hidden hands from a belief, for search.
 
-Metropolis steps trade cards with the pile and between hands, the more readily where that makes the deal likelier.
+The engine's `resample` deals the hidden cards uniformly. `suspect` then runs the Metropolis algorithm from that deal:
+it proposes to swap a card with one in the pile or in another hand, and accepts by the odds from `tells.py`. The result
+is a deal in which the opponents hold what sensible players would.
 """
 
 from ludogym.envs.authoring.compiler import rule
@@ -11,42 +13,55 @@ from ludogym.envs.facestamp.state import HAND, MAX_KINDS, Kit, State
 from ludogym.policies._inference.stack import stack_floats
 from ludogym.policies.facestamp.tells import read_tells
 
-SECOND_THOUGHTS = 8
-GRAIN = 1 << 12  # Of the draw that accepts a trade.
+SWEEPS = 8  # How many times swaps are proposed for each hidden card in a hand.
+RESOLUTION = 1 << 12  # The number of outcomes of the random draw that accepts or rejects a swap.
 ALL_ODDS = MAX_SEATS * MAX_KINDS
 
 
 @rule
 def accepts(state: State, odds_before: float, odds_after: float) -> bool:
-    return roll(state, GRAIN) * odds_before < GRAIN * odds_after
+    """The Metropolis test: accept a swap with probability `odds_after / odds_before`, or always if that exceeds 1."""
+    return roll(state, RESOLUTION) * odds_before < RESOLUTION * odds_after
 
 
 @rule
 def trade_with_pile(state: State, seat: int, place: int, odds: Array) -> None:
-    """A card that is known to be in some hand stays out of the pile."""
-    other, mine = roll(state, state.pile_size), odds[seat * MAX_KINDS :]
-    held, offered = state.hand[seat, place], state.pile[other]
+    """Propose to swap one of the seat's cards with a random card of the pile. One known to be in a hand stays."""
+    other = roll(state, state.pile_size)
+    mine = odds[seat * MAX_KINDS :]
+    held = state.hand[seat, place]
+    offered = state.pile[other]
     if accepts(state, mine[held], mine[offered]) and not state.held[state.player, held]:
-        state.hand[seat, place], state.pile[other] = offered, held
+        state.hand[seat, place] = offered
+        state.pile[other] = held
 
 
 @rule
 def trade_with_seat(state: State, seat: int, place: int, odds: Array) -> None:
-    """Late in a game of four, most of the hidden cards are in hands."""
-    partner, other = seat_after(state, state.player, 1 + roll(state, state.num_players - 1)), roll(state, HAND)
-    mine, theirs = odds[seat * MAX_KINDS :], odds[partner * MAX_KINDS :]
-    held, offered = state.hand[seat, place], state.hand[partner, other]
+    """Propose to swap one of the seat's cards with a random card of a hidden hand.
+
+    Swaps with the pile are not enough: late in a game of four, most of the hidden cards are in hands.
+    """
+    partner = seat_after(state, state.player, 1 + roll(state, state.num_players - 1))
+    other = roll(state, HAND)
+    mine = odds[seat * MAX_KINDS :]
+    theirs = odds[partner * MAX_KINDS :]
+    held = state.hand[seat, place]
+    offered = state.hand[partner, other]
     if accepts(state, mine[held] * theirs[offered], mine[offered] * theirs[held]):
-        state.hand[seat, place], state.hand[partner, other] = offered, held
+        state.hand[seat, place] = offered
+        state.hand[partner, other] = held
 
 
 @rule
 def suspect(state: State, kit: Kit) -> None:
-    odds, others = stack_floats(ALL_ODDS), state.num_players - 1
+    """Rearrange the hidden cards of a uniformly resampled game into a sample from the belief."""
+    odds = stack_floats(ALL_ODDS)
+    others = state.num_players - 1
     for places in range(others):
         seat = seat_after(state, state.player, 1 + places)
         read_tells(state, kit, seat, odds[seat * MAX_KINDS :])
-    for _ in range(SECOND_THOUGHTS):
+    for _ in range(SWEEPS):
         for card in range(others * HAND):
             seat = seat_after(state, state.player, 1 + card // HAND)
             if state.pile_size:

@@ -1,6 +1,8 @@
-"""What a FaceStamp player's moves give away: the odds that it holds each card, from a small network.
+"""The belief model behind FaceStamp's search: the odds that an opponent holds each card, given its past moves.
 
-The network reads only what the acting seat knows. `scripts/fit_tells.py` fits it to the hands in self-play.
+It is a network with one hidden layer, which reads features of the seat and features of the card, and gives log-odds. It
+reads only what the acting seat knows. `scripts/fit_tells.py` fits it to the hands in self-play. In the names here,
+*tells* are what a player's moves give away, and *notes* are features.
 """
 
 import math
@@ -21,7 +23,9 @@ from ludogym.policies._inference.stack import stack_floats
 from ludogym.policies.facestamp.habits import how_lately
 from ludogym.policies.lens import note
 
-SEAT_NOTES, CARD_NOTES, WIDTH = 24, 31, 48
+SEAT_NOTES = 24  # The number of features of a seat.
+CARD_NOTES = 31  # The number of features of a card.
+WIDTH = 48  # The number of hidden units.
 ONE_COLOUR = (1 << NUM_FEATURES) - 1  # The marks of the first colour.
 FILE = Path(__file__).with_name("tells.safetensors")
 SEAT_WEIGHTS, CARD_WEIGHTS, BIAS, OUTPUT = itemgetter("seat", "card", "bias", "output")(load_file(FILE))
@@ -29,7 +33,7 @@ SEAT_WEIGHTS, CARD_WEIGHTS, BIAS, OUTPUT = itemgetter("seat", "card", "bias", "o
 
 @rule
 def marks_missed(state: State, seat: int, times: int) -> int:
-    """The marks of the features that the seat must still stamp at least so many times."""
+    """The marks of the face features that the seat must still stamp at least `times` times."""
     marks = 0
     for feature in range(NUM_FEATURES):
         marks |= (IN_EVERY_COLOUR << feature) * (FULL_FACE[feature] - state.face[seat, feature] >= times)
@@ -38,7 +42,7 @@ def marks_missed(state: State, seat: int, times: int) -> int:
 
 @rule
 def wants(state: State, seat: int) -> tuple[int, int, int]:
-    """The marks that would stamp for the seat, those that would twice, and those that would for its follower."""
+    """Three sets of marks: those that the seat wants, those that it wants twice, and those that the next seat wants."""
     return (
         marks_missed(state, seat, 1),
         marks_missed(state, seat, 2),
@@ -48,6 +52,7 @@ def wants(state: State, seat: int) -> tuple[int, int, int]:
 
 @rule
 def unseen_copies(state: State, kit: Kit, card: int) -> int:
+    """How many copies of a card are neither on the centre pile nor in the acting seat's hand."""
     copies = kit.copies[card] - state.centre[card]
     for place in range(HAND):
         copies -= state.hand[state.player, place] == card
@@ -56,11 +61,17 @@ def unseen_copies(state: State, kit: Kit, card: int) -> int:
 
 @rule
 def note_seat(state: State, kit: Kit, seat: int, out: Array) -> None:
-    players, top, follower = state.num_players, state.top, seat_after(state, seat, 1)
-    needed, follower_needs = STAMPS_TO_WIN - state.stamps[seat], STAMPS_TO_WIN - state.stamps[follower]
-    turns, (wanted, _, theirs) = state.turns / players, wants(state, seat)
-    # The top card tells of a seat if it is the one that just played it, or that just passed on it.
-    moves_ago, playing = seat_after(state, state.player, players - seat), state.phase == Phase.PLAY
+    """Write the features that do not depend on the card: the game's age, the scores, and the seat's last move."""
+    players = state.num_players
+    top = state.top
+    follower = seat_after(state, seat, 1)
+    needed = STAMPS_TO_WIN - state.stamps[seat]
+    follower_needs = STAMPS_TO_WIN - state.stamps[follower]
+    turns = state.turns / players
+    wanted, _, theirs = wants(state, seat)
+    # The top card is evidence about a seat that has just played it, or has just passed on it.
+    moves_ago = seat_after(state, state.player, players - seat)
+    playing = state.phase == Phase.PLAY
     played = playing and moves_ago == state.passes + 1
     at = note(out, 0, (players > 2, players > 3, min(turns, 16) / 8, min(turns, 3) / 3, min(state.pile_size, 48) / 32))
     at = note(out, at, (needed <= 1, needed <= 2, needed <= 3, needed <= 4, needed <= 5))
@@ -73,18 +84,27 @@ def note_seat(state: State, kit: Kit, seat: int, out: Array) -> None:
 
 @rule
 def note_lapse(missed: Array, marks: int, out: Array, at: int) -> int:
+    """Write two features for how recently the seat left one of these marks unmatched, and return the next index."""
     lately = how_lately(missed, marks)
     return note(out, at, (lately / MEMORY, (lately / MEMORY) ** 4))
 
 
 @rule
 def note_card(state: State, kit: Kit, seat: int, wishes: tuple[int, int, int], card: int, out: Array) -> None:
-    (wanted, twice, theirs), missed, top = wishes, state.unmatched[seat], state.top
-    marks, type, colours, same_colour = kit.marks[card], kit.type[card], kit.colours[card] + 0, 0
-    useful, feeds = marks & wanted, marks & theirs
+    """Write the features of one kind of card, as a candidate for this seat's hand. `wishes` comes from `wants`."""
+    wanted, twice, theirs = wishes
+    missed = state.unmatched[seat]
+    top = state.top
+    marks = kit.marks[card]
+    type = kit.type[card]
+    colours = kit.colours[card] + 0
+    same_colour = 0
+    useful = marks & wanted
+    feeds = marks & theirs
     same_feature = (kit.features[card] * IN_EVERY_COLOUR) & ((1 << kit.num_marks) - 1)
     while colours:
-        same_colour, colours = same_colour | ONE_COLOUR << NUM_FEATURES * lowest_bit(colours), colours & (colours - 1)
+        same_colour |= ONE_COLOUR << NUM_FEATURES * lowest_bit(colours)
+        colours = colours & (colours - 1)
     at = note(out, 0, (type == Type.JOKER, type == Type.WINK, type == Type.PUSTULE, marks & (marks - 1) != 0))
     at = note(out, at, (useful != 0, useful & (useful - 1) != 0, marks & twice != 0))
     at = note(out, at, (feeds != 0, feeds & (feeds - 1) != 0, useful & feeds != 0))
@@ -93,7 +113,7 @@ def note_card(state: State, kit: Kit, seat: int, wishes: tuple[int, int, int], c
     at = note(out, at, (min(kit.copies[card], 3) / 3, min(state.centre[card], 3) / 3, state.centre[card] > 0))
     for lapsed in (useful, marks & ~wanted, same_colour, same_colour & ~wanted, same_feature):
         at = note_lapse(missed, lapsed, out, at)
-    # A wink that it could have played, and a card with which it would have won.
+    # Whether this is a wink that the seat could have played earlier, and whether the card would have won the game.
     fitting = same_colour * (type == Type.WINK)
     at = note_lapse(missed, fitting, out, at)
     note_lapse(missed, (useful | fitting) * (state.stamps[seat] == STAMPS_TO_WIN - 1), out, at)
@@ -101,8 +121,11 @@ def note_card(state: State, kit: Kit, seat: int, wishes: tuple[int, int, int], c
 
 @rule
 def read_tells(state: State, kit: Kit, seat: int, odds: Array) -> None:
-    """For each kind of card that the acting seat cannot see, the odds that this seat holds it and not the pile."""
-    inputs, shared, units, wishes = stack_floats(WIDTH), stack_floats(WIDTH), stack_floats(WIDTH), wants(state, seat)
+    """Write, for each kind that the acting seat cannot see, the odds that a copy is in this hand, not the pile."""
+    inputs = stack_floats(WIDTH)
+    shared = stack_floats(WIDTH)
+    units = stack_floats(WIDTH)
+    wishes = wants(state, seat)
     note_seat(state, kit, seat, inputs)
     add_inputs(SEAT_WEIGHTS, inputs[:SEAT_NOTES], False, BIAS, shared)
     for card in range(kit.num_kinds):
