@@ -94,12 +94,17 @@ def narrate(setup: Setup, state: State, viewer: int | None) -> str:
             )
         case Event.BOMBED if origin == SHOWN:
             return f"The bomb blows away a gift that {where} had won."
+        case Event.BOMBED if known and state.event_card == GIFT and state.event_detail == SAFE:
+            return f"The bomb blows away an unopened parcel with a gift in {zone}."
         case Event.BOMBED:
             return f"The bomb blows away {card if known else 'a parcel'} in {zone}."
         case Event.STOLEN if state.event_card == GIFT:
             # After a plain step the thief may have been set aside, and the state no longer says whose it was.
             owner = "its character" if state.acting == NO_CARD else CHARACTERS[kit.owner[state.acting]]
-            return f"The thief takes a gift from {zone} for {owner}."
+            if origin == SHOWN:
+                return f"The thief takes a gift that {where} had won, and keeps it for {owner}."
+            parcel = "an unopened parcel in " if state.event_detail == SAFE else ""
+            return f"The thief takes a gift from {parcel}{zone} for {owner}."
         case Event.STOLEN:
             return f"The thief finds {card} in {zone}, and sets it aside."
         case Event.RESHUFFLED:

@@ -1,5 +1,8 @@
 """BeffaBabbo's narration says what happened: all of it, and nothing else."""
 
+import re
+from collections import Counter
+
 from support.rules.tables import BEFFABABBO, at_tables
 
 from ludogym.envs.beffababbo.state import Event
@@ -33,3 +36,18 @@ def test_the_line_after_a_plain_step_never_gives_a_gift_to_the_wrong_character(t
                 assert plain.narrate() in (line, f"{line.rpartition(' for ')[0]} for its character.")
                 checked += 1
     assert checked
+
+
+@at_tables(*(table for table in BEFFABABBO if table.name in ("couriers", "violent")))
+def test_each_seat_can_add_up_the_gifts_from_the_log_alone(table):
+    gifts, taken_from_winners, taken_from_safe_parcels = Counter(), 0, 0
+    for position in table.events(8):
+        line = position.narrate(0)
+        if line.startswith("Round 1: "):
+            gifts.clear()
+        gifts.update(re.findall(r"(\w+) wins it", line) + re.findall(r"takes a gift .* for (\w+)", line))
+        gifts.subtract(re.findall(r"a gift that (\w+) had won", line))
+        assert [gifts[name] for name in table.setup.sides] == position.states["won"][0].tolist(), line
+        taken_from_winners += "takes a gift that" in line
+        taken_from_safe_parcels += "takes a gift from an unopened parcel" in line
+    assert taken_from_winners and taken_from_safe_parcels
