@@ -34,7 +34,3 @@ def run_to_decision(setup: Setup, laid_out: Array) -> Array:
     setup.kernels.deal_rows(states, setup.kit, laid_out, np.zeros(1, np.int64), laid_out["seed"].copy())
     check_position(setup, states)
     return states
-
-
-def build(setup: Setup, position: Any, seed: int | np.uint64) -> Array:
-    return run_to_decision(setup, lay_out(setup, position, seed))

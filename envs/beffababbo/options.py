@@ -83,13 +83,20 @@ def _supported(num_players: int | None, characters: Sequence[str] | None) -> lis
     if characters is None:
         return list(range(num_players or CIRCLE))
     if not isinstance(characters, list | tuple) or not 1 <= len(characters) <= CIRCLE:
-        raise LudogymError(f"characters must list 1 to 4 of {', '.join(CHARACTERS)}, not {shown(characters)}")
-    supported = [_character("each of characters", name) for name in characters]
+        raise LudogymError(
+            f"characters must list 1 to 4 of {', '.join(CHARACTERS)}, not {shown(characters)}", subject="characters"
+        )
+    supported = [_character("characters", name) for name in characters]
     if num_players not in (None, len(supported)):
-        raise LudogymError(f"characters names {len(supported)} for {num_players} players; give one name a seat")
+        raise LudogymError(
+            f"characters names {len(supported)} for {num_players} players; give one name a seat", subject="characters"
+        )
     places = [(character - supported[0]) % CIRCLE for character in supported]
     if places != sorted(set(places)):
-        raise LudogymError(f"characters must differ and follow the circle {', '.join(CHARACTERS)}: {shown(characters)}")
+        raise LudogymError(
+            f"characters must differ and follow the circle {', '.join(CHARACTERS)}: {shown(characters)}",
+            subject="characters",
+        )
     return supported
 
 
@@ -98,11 +105,14 @@ def _counts(deck: DeckOption, gifts: int | None) -> dict[str, int]:
     if gifts is not None:
         counts["gift"] = one_of("gifts", gifts, sorted({*GIFT_GAMES, counts.get("gift", GIFT_GAMES[0])}))
     if "gift" not in counts:
-        raise LudogymError("nobody can win with this deck: it has no gift")
+        raise LudogymError("nobody can win with this deck: it has no gift", subject="deck")
     for name, count in counts.items():
-        whole_number(f"the count of '{name}'", count, 0, MAX_COPIES)
+        if count > MAX_COPIES:
+            raise LudogymError(f"the deck has {count} copies of '{name}'; the limit is {MAX_COPIES}", subject="deck")
     if not CIRCLE <= sum(counts.values()) <= MAX_CARDS:
-        raise LudogymError(f"the deck has {sum(counts.values())} cards; it must have {CIRCLE} to {MAX_CARDS}")
+        raise LudogymError(
+            f"the deck has {sum(counts.values())} cards; it must have {CIRCLE} to {MAX_CARDS}", subject="deck"
+        )
     return counts
 
 

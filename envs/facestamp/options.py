@@ -58,14 +58,17 @@ def configure(
 
 def _check_deck(cards: list[Card], counts: dict[str, int], num_players: int) -> None:
     if len(cards) > MAX_KINDS:
-        raise LudogymError(f"the deck has {len(cards)} kinds of card; the limit is {MAX_KINDS}")
+        raise LudogymError(f"the deck has {len(cards)} kinds of card; the limit is {MAX_KINDS}", subject="deck")
     for name, count in counts.items():
-        whole_number(f"the count of '{name}'", count, 0, MAX_COPIES)
+        if count > MAX_COPIES:
+            raise LudogymError(f"the deck has {count} copies of '{name}'; the limit is {MAX_COPIES}", subject="deck")
     needed = HAND * num_players + 2  # The hands, a top card, and one to turn when all have passed.
     if sum(counts.values()) < needed:
-        raise LudogymError(f"the deck has {sum(counts.values())} cards; {num_players} players need at least {needed}")
+        raise LudogymError(
+            f"the deck has {sum(counts.values())} cards; {num_players} players need at least {needed}", subject="deck"
+        )
     if not colours_of(cards):
-        raise LudogymError("the deck has only jokers; it needs at least one card with a colour")
+        raise LudogymError("the deck has only jokers; it needs at least one card with a colour", subject="deck")
     for wink in (card for card in cards if card.type == Type.WINK):
         if sum(counts[card.name] for card in cards if card.type == Type.JOKER or wink.colour in colours_of([card])) > 1:
             return  # It can be played on another card, and then stamps anything.
@@ -76,7 +79,8 @@ def _check_deck(cards: list[Card], counts: dict[str, int], num_players: int) -> 
         ]
         if max(showing) < 2:
             raise LudogymError(
-                f"nobody can win with this deck: no wink can be played, and no two cards show the same {name}"
+                f"nobody can win with this deck: no wink can be played, and no two cards show the same {name}",
+                subject="deck",
             )
 
 
