@@ -1,11 +1,16 @@
-"""Rewrites the reference, and the tables that the games' pages take from the code. Run `python docs/generate.py`."""
+"""Rewrites the reference, and the parts of each game's page that come from the code: its rules, deck and spaces.
+
+Run `python docs/generate.py`.
+"""
 
 import sys
+import textwrap
 from collections.abc import Callable, Iterable
-from itertools import groupby
+from importlib import import_module
 from pathlib import Path
 
 from ludogym import Setup, make_setup
+from ludogym.envs.authoring._rulebook import by_copies
 
 sys.path.append(str(Path(__file__).parents[1]))
 from benchmarks.pages import DOCS, rewrite, table
@@ -23,10 +28,26 @@ def span(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}-{last}"
 
 
+def bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(
+        textwrap.fill(text, 120, initial_indent="- ", subsequent_indent="  ") for text in sentences if text
+    )
+
+
+def rules(setup: Setup) -> str:
+    """The source of `setup.rules()`, with every optional part, and with our rulings set apart."""
+    rulebook = import_module(f"ludogym.envs.{setup.game}._rulebook")
+    parts = []
+    for topic in rulebook.topics(rulebook.Variant()):
+        parts += [f"### {topic.title}", bullets(topic.rules)]
+        if topic.rulings:
+            parts += ["**Our rulings**", bullets(topic.rulings)]
+    return "\n\n".join(filter(None, parts))
+
+
 def deck(setup: Setup) -> str:
     counts = setup.options["deck"]
-    by_count = groupby(sorted(counts, key=lambda name: -counts[name]), counts.get)
-    rows = [(count, code(names)) for count, names in by_count]
+    rows = [(copies, code(names)) for copies, names in by_copies(counts)]
     return f"{sum(counts.values())} cards of {len(counts)} kinds.\n\n" + table(["Copies of each", "Cards"], rows)
 
 
@@ -64,7 +85,9 @@ def state(setup: Setup) -> str:
     return f"With the default deck it has {setup.layout.state_size} entries.\n\n" + sections(setup, True)
 
 
-BLOCKS: dict[str, Callable[[Setup], str]] = {block.__name__: block for block in (deck, actions, observation, state)}
+BLOCKS: dict[str, Callable[[Setup], str]] = {
+    block.__name__: block for block in (rules, deck, actions, observation, state)
+}
 
 
 def page(game: str) -> Path:

@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ludogym.envs._engine.kernels import Kernels, kernels_for
+from ludogym.envs.authoring._rulebook import as_text, known_to_the_engine
 from ludogym.envs.authoring.contract import GameSpec
 from ludogym.envs.authoring.layout import Layout
 from ludogym.envs.authoring.record import Array, named
@@ -85,6 +86,18 @@ class Setup:
         The first is the padding. The last, "decided", is a seat's own decision of which the others see nothing.
         """
         return ("none", *self.spec.events, "decided") if self.spec.witness else ()
+
+    def rules(self) -> str:
+        """Explain the game, for a person or a language model who has never seen it.
+
+        Returns:
+            The whole rules in plain words, true for these options and this deck. For a game whose `GameSpec` has no
+            `rules`, only what the engine knows: the players, the aim, the options, the actions and the deck.
+        """
+        own = self.spec.rules
+        if own is None:
+            return as_text(known_to_the_engine(self))
+        return own if isinstance(own, str) else own(self)
 
     def decode(self, observation: Any, *, seat: int | None = None) -> Any:
         """Read an observation back as plain Python.

@@ -1,4 +1,4 @@
-"""What the referee knows about bots that ask a language model: how they fail, and what they have cost."""
+"""What the referee knows about bots that ask a language model or another process: how they fail, and their cost."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -14,14 +14,14 @@ class ServerError(LudogymError):
 class Failure(NamedTuple):
     """Why a bot has no move in one game."""
 
-    kind: str  # "unreadable" or "illegal".
+    kind: str  # "unreadable", "illegal", "error" or "timeout".
     reason: str  # Follows the bot's name in a message, as in "gave no readable move: ...".
 
 
 class FailedMoves(Exception):
     """Raised by a bot that found a move in only some of the games that it was asked about.
 
-    Asking again would pay for the same calls twice, so the moves that it did find come along.
+    Asking again could pay for the same calls twice, so the moves that it did find come along.
 
     Attributes:
         actions: One action for each row of the call, and -1 where the bot failed.

@@ -125,6 +125,8 @@ class GameSpec:
             card, where and detail, with sides counted from the seat's own and -1 for what is hidden. Type 0 hides the
             whole event. A game without this rule refuses events and bots with memory.
         events: The names of the event types, from type 1 on.
+        rules: `(setup)`. The whole rules in plain words, true for that setup's options and deck, for `Setup.rules`
+            and for language models. Where nothing in them varies, give the text itself.
     """
 
     name: str
@@ -152,6 +154,7 @@ class GameSpec:
     payoff: Callable[[Any, int], float] | None = None
     witness: Callable[[Any, Any, int], tuple[int, int, int, int, int]] | None = None
     events: Sequence[str] = ()
+    rules: Callable[[_Setup], str] | str | None = None
 
     def __post_init__(self) -> None:
         if self.witness and not self.events:

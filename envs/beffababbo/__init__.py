@@ -1,7 +1,7 @@
 """BeffaBabbo: bluff with face-down parcels to win the most gifts."""
 
 from ludogym.envs.authoring.contract import GameSpec
-from ludogym.envs.beffababbo import cards, invariants, observation, options, rules, text
+from ludogym.envs.beffababbo import _rulebook, cards, invariants, observation, options, rules, text
 from ludogym.envs.beffababbo._events import witness
 from ludogym.envs.beffababbo.state import Event
 
@@ -22,6 +22,7 @@ SPEC = GameSpec(
     describe=text.describe,
     narrate=text.narrate,
     text=text.text,
+    rules=_rulebook.rules,
     picture="ludogym.envs.beffababbo.picture:draw",
     arrange="ludogym.envs.beffababbo._positions:arrange",
     decode="ludogym.envs.beffababbo._decoding:decode",

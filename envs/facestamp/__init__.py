@@ -1,7 +1,7 @@
 """FaceStamp: match cards to be the first to complete a face."""
 
 from ludogym.envs.authoring.contract import GameSpec
-from ludogym.envs.facestamp import cards, invariants, likeness, observation, options, rules, text
+from ludogym.envs.facestamp import _rulebook, cards, invariants, likeness, observation, options, rules, text
 from ludogym.envs.facestamp._events import witness
 from ludogym.envs.facestamp.state import STAMPS_TO_WIN, Event
 
@@ -22,6 +22,7 @@ SPEC = GameSpec(
     describe=text.describe,
     narrate=text.narrate,
     text=text.text,
+    rules=_rulebook.rules,
     picture="ludogym.envs.facestamp.picture:draw",
     arrange="ludogym.envs.facestamp._positions:arrange",
     decode="ludogym.envs.facestamp._decoding:decode",

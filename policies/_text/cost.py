@@ -11,9 +11,8 @@ from ludogym.envs.authoring.words import listing
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.setup import Setup
-from ludogym.policies._forms import labelled
+from ludogym.policies._forms import OPENAI_PREFIX, labelled
 
-SERVER_PREFIX = "openai-api:"
 _SAMPLE_GAMES = 64
 
 
@@ -51,7 +50,7 @@ def _server_bot_name(spec: Any) -> str | None:
     """The name of a bot that calls a server, or None for any other bot."""
     label, bot = labelled(spec)
     name = bot if isinstance(bot, str) else getattr(bot, "name", None)
-    return label or name if isinstance(name, str) and name.startswith(SERVER_PREFIX) else None
+    return label or name if isinstance(name, str) and name.startswith(OPENAI_PREFIX) else None
 
 
 def _decisions_of_one_seat(setup: Setup) -> tuple[float, float]:
