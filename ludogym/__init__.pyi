@@ -7,6 +7,7 @@ from .arena._datasets.collect import collect as collect
 from .arena._datasets.dataset import Dataset as Dataset
 from .arena._records.ranking import ranking as ranking
 from .arena._records.records import GameRecord as GameRecord, read_records as read_records
+from .envs._check.check import GameCheck as GameCheck, check_game as check_game
 from .envs.adapters._to_openspiel import to_openspiel as to_openspiel
 from .envs.authoring.contract import GameSpec as GameSpec
 from .envs.errors import (

@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 
 import ludogym
 from ludogym._startup import INTERRUPTED
-from ludogym.cli._abbreviations import oldest
 from ludogym.cli._game_flags import GameParser
 from ludogym.cli._process import drop_unwritten, prepare_streams, sure_interrupt
 from ludogym.cli.common import announce_compiling
@@ -20,7 +19,19 @@ from ludogym.envs.errors import LudogymError, printable
 
 __all__ = ["main"]
 
-_MODULES = ("train", "_plot", "match", "tournament", "_exploit", "_collect", "play", "replay", "ranking", "deck")
+_MODULES = (
+    "train",
+    "_plot",
+    "match",
+    "tournament",
+    "_exploit",
+    "_collect",
+    "play",
+    "replay",
+    "ranking",
+    "deck",
+    "_check",
+)
 BAD_INPUT = 2
 
 
@@ -45,11 +56,6 @@ class _Parser(GameParser):
 
     def error(self, message: str) -> NoReturn:
         _fail(f"{message} (see '{self.prog} --help')")
-
-    def _get_option_tuples(self, option_string: str) -> list[Any]:
-        fitting = super()._get_option_tuples(option_string)
-        kept = oldest(self.prog.split()[-1], [match[1] for match in fitting])
-        return [match for match in fitting if match[1] in kept] if len(kept) == 1 else fitting
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ludogym._registration import OURS
+from ludogym.cli._abbreviations import is_newer_than_games_flags, oldest
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.registry import GAMES
 
@@ -50,7 +51,7 @@ OUR_FLAGS = {
 
 
 class GameParser(argparse.ArgumentParser):
-    """Gains the flags of the game that its command line names. No other game is imported, and never our two."""
+    """A parser that adds the flags of the plug-in that its command line names. It imports no other game."""
 
     game_flags: Any = None  # The group, if the command takes game options.
 
@@ -63,6 +64,25 @@ class GameParser(argparse.ArgumentParser):
                 if len(named) == 1:  # Else it may be a file's name. If it is the game, running it says the same.
                     self.error(str(error))
         return super().parse_known_args(args, namespace)
+
+    def _get_option_tuples(self, option_string: str) -> list[Any]:
+        """argparse's list of the flags that an abbreviation fits, narrowed to the oldest if there is only one."""
+        fitting = super()._get_option_tuples(option_string)
+        plug_ins = [flag for action, flag, *_ in fitting if action.dest.startswith(PREFIX)]
+        kept = oldest(self._command, [match[1] for match in fitting], plug_ins)
+        return [match for match in fitting if match[1] in kept] if len(kept) == 1 else fitting
+
+    @property
+    def _command(self) -> str:
+        return self.prog.split()[-1]
+
+    def _give_way(self, spelling: str) -> None:
+        """Respell a flag of ours as `--ludogym-NAME` if a plug-in may have had its name first."""
+        action = self._option_string_actions.get(spelling)
+        if action and not action.dest.startswith(PREFIX) and is_newer_than_games_flags(self._command, spelling):
+            respelled = f"--ludogym-{spelling.removeprefix('--')}"
+            action.option_strings = [respelled if each == spelling else each for each in action.option_strings]
+            self._option_string_actions[respelled] = self._option_string_actions.pop(spelling)
 
     def _add_flags(self, game: str, alone: bool) -> None:
         from ludogym.envs.setup import game_spec
@@ -79,6 +99,7 @@ class GameParser(argparse.ArgumentParser):
                 existing[name].help = flag.help
                 existing[name].type = flag.read
                 continue
+            self._give_way(f"--{flag.spelling}")
             if {f"--{flag.spelling}", f"--no-{flag.spelling}"} & self._option_string_actions.keys():
                 flag = flag._replace(spelling=f"option-{flag.spelling}")
             flag.add_to(self.game_flags, dest=PREFIX + name)

@@ -44,7 +44,7 @@ def test_the_properties_hold_with_bounds_checking(request, tmp_path):
         f"{HERE / 'test_events.py'}::test_a_batch_has_the_last_events_of_each_seats_history",
     ]
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", "-k", "not json", *tests],
+        [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", "-k", "not check_for_authors", *tests],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache), "PYTEST_ADDOPTS": ""},
         capture_output=True,
         text=True,

@@ -1,27 +1,16 @@
 """What holds at every position of both games, whatever the options."""
 
 import random
-from collections import Counter
 
 import numpy as np
 import pytest
-from support.rules.tables import EFFORT, at_every_table
+from support.rules.tables import BEFFABABBO, EFFORT, FACESTAMP, at_every_table
 
+from ludogym import check_game
 from ludogym.envs._states.saving import check_position
 from ludogym.envs.authoring.record import named
 from ludogym.envs.batch import Batch
 from ludogym.envs.errors import IllegalActionError, LudogymError
-from ludogym.envs.game import Game
-
-LAST_EVENT = ("event", "event_who", "event_card", "event_where", "event_detail")
-
-
-def contents(game):
-    """The record's bytes, but for the note of the last event, which is neither saved nor played from."""
-    states = game.clone().states
-    for name in LAST_EVENT:
-        states[name] = 0
-    return states.tobytes()
 
 
 def facestamp_cards(state):
@@ -86,50 +75,17 @@ def test_the_mask_is_exactly_what_step_accepts_and_is_never_empty(table):
         assert game.states.tobytes() == before
 
 
-@at_every_table
-def test_observations_and_full_states_lie_in_their_spaces(table):
-    batch, rng = table.batch(12), np.random.default_rng(0)
-    seen, whole = table.setup.observation_space(), table.setup.state_space()
-
-    def within(space, values):
-        return values.dtype == space.dtype and ((space.low <= values) & (values <= space.high)).all()
-
-    while True:
-        assert all(within(seen, batch.look(seat=seat)[0]) for seat in range(table.setup.num_players))
-        (observations, masks, _), states = batch.look(), batch.reveal()
-        assert within(whole, states) and np.array_equal(states[:, : seen.shape[0]], observations)
-        if batch.over().all():
-            break
-        batch.play((rng.random(masks.shape) + masks).argmax(axis=1), forfeit=True)
-    assert not batch.states["forfeited"].any()
-
-
 @pytest.mark.slow
-@at_every_table
-def test_a_game_survives_json_at_every_position(table):
-    for game in table.positions(1):
-        opened = Game.from_json(game.to_json())
-        assert (contents(opened), opened.setup.options) == (contents(game), game.setup.options)
+@pytest.mark.parametrize("tables", [FACESTAMP, BEFFABABBO], ids=lambda tables: tables[0].game)
+def test_the_check_for_authors_finds_no_fault(tables):
+    """It covers indices, declared ranges, saving, seeds, words, and twins from `redeal`."""
+    checked = check_game(tables[0].game, games=2 * EFFORT, tables=[table.options for table in tables])
+    assert checked.tables == len(tables) and checked.twins and checked.event_comparisons
 
 
 @at_every_table
-def test_traced_and_untraced_steps_play_the_same_game(table):
-    for seed in table.seeds(3):
-        plain, (traced, _), rng = Game.deal(table.setup, seed), Game.deal_traced(table.setup, seed), random.Random(seed)
-        while not plain.is_over:
-            assert contents(plain) == contents(traced)
-            action = table.player(plain, rng)
-            plain.step(action)
-            traced.step_traced(action)
-        assert contents(plain) == contents(traced)
-
-
-@at_every_table
-def test_every_event_is_told_and_legal_actions_are_described_apart(table):
+def test_every_event_is_told(table):
     assert all(position.narrate() for position in table.events(1))
-    for game in table.positions(1, every=3):
-        words = Counter(game.describe(action) for action in game.legal_actions())
-        assert set(words.values()) <= {1}, words
 
 
 @at_every_table
