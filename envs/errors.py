@@ -65,6 +65,12 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def check_function(name: str, value: Any) -> None:
+    """Refuse an optional callback that is neither None nor callable."""
+    if value is not None and not callable(value):
+        raise LudogymError(f"{name} must be a function or None, not {shown(value)}", subject=name)
+
+
 def one_of(name: str, value: Any, choices: Iterable[Any]) -> Any:
     """Return the choice that equals the value; else raise an error that names the argument and lists the choices."""
     choices = list(choices)

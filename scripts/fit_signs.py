@@ -1,4 +1,6 @@
-"""Fit the signs of FaceStamp's second lens to the hands in `learned-v2`'s self-play: `python scripts/fit_signs.py OUT`.
+"""Fit the belief model of FaceStamp's second lens to the hands in `learned-v2`'s self-play.
+
+    python scripts/fit_signs.py OUT
 
 Released policies depend on the shipped file, so this writes to a file that you name, as for a further lens.
 """
@@ -16,7 +18,14 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.facestamp.state import MAX_KINDS
 from ludogym.policies._inference.stack import stack_ints
-from ludogym.policies.facestamp._signs import CONTEXT, SIGNS, count_unseen, list_signs, note_context, shows
+from ludogym.policies.facestamp._hand_belief import (
+    CONTEXT,
+    INDICATORS,
+    count_unseen,
+    list_indicators,
+    matches,
+    write_context,
+)
 from ludogym.policies.facestamp.lens import _read_table, new_outlook
 
 TABLES = (2, 2, 3, 4, 4)
@@ -24,19 +33,19 @@ KEPT = 0.15  # The share of positions noted.
 HELD_OUT, BATCH = 30_000, 1024
 
 
-def note_row(kits: Array, seen: Array, context: Array, signs: Array) -> None:
-    kit, outlook, firsts, seconds = kits[0], new_outlook(), stack_ints(SIGNS), stack_ints(SIGNS)
+def note_row(kits: Array, seen: Array, context: Array, indicators: Array) -> None:
+    kit, outlook, firsts, seconds = kits[0], new_outlook(), stack_ints(INDICATORS), stack_ints(INDICATORS)
     unseen, held, traits = stack_ints(MAX_KINDS), stack_ints(MAX_KINDS), stack_ints(MAX_KINDS)
     _read_table(kit, seen, outlook)
-    list_signs(kit, seen, outlook, firsts, seconds)
-    note_context(kit, seen, outlook, count_unseen(kit, seen, unseen, held, traits)[2], context)
+    list_indicators(kit, seen, outlook, firsts, seconds)
+    write_context(kit, seen, outlook, count_unseen(kit, seen, unseen, held, traits)[2], context)
     for kind in range(kit.num_kinds):
-        for sign in range(SIGNS):
-            signs[kind, sign] = shows(traits[kind], firsts[sign], seconds[sign])
+        for indicator in range(INDICATORS):
+            indicators[kind, indicator] = matches(traits[kind], firsts[indicator], seconds[indicator])
 
 
 def collect(games: int) -> list[torch.Tensor]:
-    """For positions before a reshuffle: the context, each kind's signs and unseen copies, and the next hand."""
+    """For positions before a reshuffle: the context, each kind's indicators and unseen copies, and the next hand."""
     batch = Batch([ludogym.make_setup("facestamp", num_players=players) for players in TABLES], games)
     setup, bot, random = batch.setup, ludogym.load_policy("learned-v2", "facestamp"), np.random.default_rng(0)
     kernel, parts = setup.kernels.compile(note_row), []
@@ -46,25 +55,25 @@ def collect(games: int) -> list[torch.Tensor]:
         noted = (random.random(len(rows)) < KEPT) & ~seen[:, setup.layout["held"]].any(1)
         states = batch.states[rows[noted]]
         contexts = np.zeros((len(states), CONTEXT), np.float32)
-        signs = np.zeros((len(states), len(setup.kinds), SIGNS), np.uint8)
-        for arrays in zip(seen[noted], contexts, signs, strict=True):
+        indicators = np.zeros((len(states), len(setup.kinds), INDICATORS), np.uint8)
+        for arrays in zip(seen[noted], contexts, indicators, strict=True):
             kernel(setup.kit, *arrays)
         hands = states["hand"][np.arange(len(states)), (states["player"] + 1) % states["num_players"]]
-        parts.append((contexts, signs, seen[noted, setup.layout["unseen"]], hands.astype(np.int64)))
+        parts.append((contexts, indicators, seen[noted, setup.layout["unseen"]], hands.astype(np.int64)))
         batch.play(bot.act(seen, masks, seeds), rows)
     return [torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)]
 
 
 def gain(weights: torch.Tensor, data: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
     """How much likelier the true cards are than under a blind deal, in nats a card."""
-    contexts, signs, unseen, hands = (array[rows] for array in data)
-    logs = (signs.float() * (contexts @ weights)[:, None]).sum(2)
+    contexts, indicators, unseen, hands = (array[rows] for array in data)
+    logs = (indicators.float() * (contexts @ weights)[:, None]).sum(2)
     return logs.gather(1, hands).mean() - ((unseen * logs.exp()).sum(1) / unseen.sum(1)).log().mean()
 
 
 def fit(out: Path, games: int, steps: int) -> float:
     torch.manual_seed(0)
-    data, weights = collect(games), torch.zeros(CONTEXT, SIGNS, requires_grad=True)
+    data, weights = collect(games), torch.zeros(CONTEXT, INDICATORS, requires_grad=True)
     rows, optimiser = torch.randperm(len(data[0])), torch.optim.AdamW([weights], 0.02)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, steps)
     for _ in range(steps):
