@@ -1,153 +1,149 @@
 """Seats for users' torch modules. torch is imported only once such a bot is made."""
 
+import inspect
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 
-from ludogym.envs.authoring.compiler import compile_kernel
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, printable, shown
 from ludogym.envs.players import Policy
 from ludogym.envs.setup import Setup
-from ludogym.policies.base import check_decisions, check_picked, pick_best, pick_by_softmax
-
-# torch rounds a row differently in batches of different sizes, and a match cuts its batches by the clock. So a module
-# always gets this many rows.
-BLOCK = 32
+from ludogym.policies._adapters.logits import BLOCK, LogitsPolicy, check_logits, in_blocks
+from ludogym.policies._adapters.randomness import seeded_generators
 
 
 def from_torch(module: Any, deterministic: bool = False) -> Policy:
     """Make a bot of a torch module.
 
     The bot applies the mask and draws from the game's seeds, so one seed gives one result. It plays the module's
-    present weights, in evaluation mode and on the module's own device.
+    present weights, as after `eval()` and on the module's own device.
 
     Args:
-        module: Maps float32 observations (n, size) to logits (n, actions), or to a tuple that starts with them.
+        module: Maps float32 observations (n, size) to logits (n, actions), or to a tuple that starts with them. It may
+            be scripted, traced, frozen or exported.
         deterministic: Always play the highest logit, in place of a sample from their softmax.
 
     Returns:
         A bot for `opponents`, `match` and wherever else a bot goes.
     """
     if not is_module(module):
-        raise LudogymError(f"from_torch takes a torch.nn.Module, not {shown(module)}")
+        raise LudogymError(f"module must be a torch.nn.Module, not {shown(module)}", subject="module")
     return TorchPolicy(module, deterministic)
 
 
 def is_module(value: Any) -> bool:
-    """Whoever holds a module has imported torch."""
+    """Whether the value is a torch module. This imports nothing: whoever holds a module has imported torch."""
     return isinstance(value, getattr(getattr(sys.modules.get("torch"), "nn", None), "Module", ()))
 
 
-def pick_rows(logits: Array, masks: Array, seeds: Array, best: bool, actions: Array) -> None:
-    for row in range(len(actions)):
-        scores, mask, seed = logits[row], masks[row], seeds[row]
-        actions[row] = pick_best(scores, mask, seed) if best else pick_by_softmax(scores, mask, seed)
+def check_own_act(bot: Any) -> None:
+    """Refuse a torch module whose `act` method is not a bot's, as with the `act(state)` of many RL agents."""
+    if not is_module(bot) or not inspect.ismethod(act := getattr(bot, "act", None)):
+        return
+    signature = inspect.signature(act)
+    try:
+        signature.bind_partial("observations", "masks", "seeds")
+    except TypeError:
+        raise LudogymError(
+            f"{type(bot).__name__} has a method act{printable(str(signature))}, and a bot's is "
+            "act(observations, masks, seeds). To play the logits of its forward(), seat it as ludogym.from_torch(module)"
+        ) from None
 
 
-_kernel = cache(compile_kernel)
+class ModulePolicy(LogitsPolicy):
+    """A bot that holds a torch module, runs it repeatably, and can be copied and pickled at any point of training."""
 
-
-class TorchPolicy:
-    """`trained` is the table that the weights were made for, where that is known."""
-
-    def __init__(self, module: Any, deterministic: bool, name: str | None = None, trained: Setup | None = None) -> None:
-        self.module, self.deterministic, self.trained = module, deterministic, trained
-        self.name = name or type(module).__name__
-        self.training: list[Any] = []
-
-    def check(self, setup: Setup) -> None:
-        """Refuse a game that the module does not fit, by trying it on one observation."""
-        size, actions = setup.layout.size, setup.num_actions
-        try:
-            if self.trained and (self.trained.game, list(self.trained.kinds)) != (setup.game, list(setup.kinds)):
-                raise LudogymError(
-                    f"it was trained on {self.trained.game}, with {len(self.trained.kinds)} kinds of card"
-                )
-            self._try(np.zeros((1, size), np.float32), np.ones((1, actions), np.bool_))
-        except Exception as error:
-            cause = str(error) if isinstance(error, LudogymError) else f"{type(error).__name__}: {error}"
-            raise LudogymError(
-                f"'{printable(self.name)}' does not fit {setup.game} with this deck, which has observations of {size} "
-                f"numbers and {actions} actions: {printable(cause)}"
-            ) from error
-
-    def act(self, observations: Array, masks: Array, seeds: Array) -> Array:
-        observations, masks, seeds = check_decisions(self.name, observations, masks, seeds)
-        return self._pick(self._logits(observations, masks), masks, seeds)
+    def __init__(self, module: Any, deterministic: bool, name: str) -> None:
+        super().__init__(name, deterministic)
+        self.module = module
+        self._is_noisy: bool | None = None  # Whether the module draws random numbers after eval(), once that is known.
 
     def __repr__(self) -> str:
         return f"<torch policy {self.name!r}>"
 
-    def _try(self, observations: Array, masks: Array) -> None:
-        self._logits(observations, masks)
+    def __getstate__(self) -> dict[str, Any]:
+        from ludogym.policies._adapters.torch_support import picklable
 
-    def _forward(self, observations: Array, masks: Array) -> Any:
-        output = self.module(self._tensor(observations))
-        return output[0] if isinstance(output, tuple | list) and output else output
+        return self._copyable_state() | {"module": picklable(self.module)}
 
-    def _logits(self, observations: Array, masks: Array) -> Array:
-        (logits,) = self._in_blocks(lambda *block: [self._forward(*block)], observations, masks)
-        return logits
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
-    def _in_blocks(self, forward: Callable[..., list[Any]], observations: Array, masks: Array, *more: Array) -> Any:
-        """What `forward` gives for all rows: the logits, then any other tensors with a row a decision."""
-        import torch
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        from ludogym.policies._adapters.torch_support import copy_detached
 
-        count, parts = len(masks), []
-        with torch.no_grad(), _evaluating(self.module):
-            for start in range(0, count, BLOCK):
-                rows = np.minimum(np.arange(start, start + BLOCK), count - 1)
-                outputs = forward(*(array[rows] for array in (observations, masks, *more)))
-                found = tuple(outputs[0].shape) if isinstance(outputs[0], torch.Tensor) else None
-                if found != (BLOCK, masks.shape[1]):
-                    raise LudogymError(
-                        f"for {BLOCK} observations it must give logits of shape {(BLOCK, masks.shape[1])}, "
-                        f"not {shown(outputs[0]) if found is None else found}"
-                    )
-                parts.append([output.float().cpu().numpy() for output in outputs])
-        empty = [np.empty(array.shape, np.float32) for array in (masks, *more)]
-        return [np.concatenate(part)[:count] for part in zip(*parts, strict=True)] if count else empty
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(copy_detached(self._copyable_state(), memo))
+        return twin
 
-    def _tensor(self, values: Array) -> Any:
-        import torch
+    def _copyable_state(self) -> dict[str, Any]:
+        return vars(self).copy()
 
-        like = next((each for each in self.module.parameters() if each.is_floating_point()), torch.empty(0))
-        return torch.as_tensor(values).to(like)
+    def _run(self, forward: Callable[..., list[Array]], seeds: Array, *inputs: Array) -> list[Array]:
+        """The outputs of `forward` for every row of the inputs, with the module in evaluation mode.
 
-    def _pick(self, logits: Array, masks: Array, seeds: Array) -> Array:
-        if np.isnan(logits[masks]).any():
-            raise LudogymError(f"'{printable(self.name)}' gave NaN as the logit of a legal action")
-        actions = np.empty(len(masks), np.int64)
-        _kernel(pick_rows)(np.ascontiguousarray(logits), masks.view(np.int8), seeds, bool(self.deterministic), actions)
-        return check_picked(actions)
+        A module that draws random numbers even so, such as a noisy network, is run on each row alone, with the global
+        generators seeded from that row's seed.
+        """
+        from ludogym.policies._adapters.torch_support import evaluating, generator_states
+
+        with evaluating(self.module):
+            if self._is_noisy is None:
+                with seeded_generators(0):
+                    before = generator_states()
+                    in_blocks(forward, BLOCK, *(array[:1] for array in inputs))
+                    self._is_noisy = generator_states() != before
+            if not self._is_noisy:
+                return in_blocks(forward, BLOCK, *inputs)
+            rows = []
+            for row, seed in enumerate(seeds.tolist()):
+                with seeded_generators(seed):
+                    rows.append(in_blocks(forward, BLOCK, *(array[[row]] for array in inputs)))
+            return [np.concatenate(output) for output in zip(*rows, strict=True)]
 
 
-@contextmanager
-def _evaluating(module: Any) -> Iterator[None]:
-    """Dropout off and batch statistics fixed. The module may be in mid-training, so each part gets its mode back."""
-    learning = [part for part in module.modules() if part.training]
-    for part in learning:
-        part.training = False
-    try:
-        yield
-    finally:
-        for part in learning:
-            part.training = True
+class TorchPolicy(ModulePolicy):
+    """A bot whose module maps observations to logits.
+
+    For weights that `train(network=...)` saved, `trained` is the setup that they were trained on, and `training` has an
+    entry for each run that led to them.
+    """
+
+    def __init__(self, module: Any, deterministic: bool, name: str | None = None, trained: Setup | None = None) -> None:
+        super().__init__(module, deterministic, name or type(module).__name__)
+        self.trained = trained
+        self.training: list[Any] = []
+
+    def _check_fit(self, setup: Setup) -> None:
+        if self.trained and (self.trained.game, list(self.trained.kinds)) != (setup.game, list(setup.kinds)):
+            raise LudogymError(f"it was trained on {self.trained.game}, with {len(self.trained.kinds)} kinds of card")
+        observations = np.zeros((1, setup.layout.size), np.float32)
+        self._logits(observations, np.ones((1, setup.num_actions), np.bool_), np.zeros(1, np.uint64))
+
+    def _logits(self, observations: Array, masks: Array, seeds: Array) -> Array:
+        return self._run(self._forward, seeds, observations, masks)[0]
+
+    def _forward(self, observations: Array, masks: Array) -> list[Array]:
+        from ludogym.policies._adapters.torch_support import as_input, as_output
+
+        output = self.module(as_input(observations, self.module))
+        logits = output[0] if isinstance(output, tuple | list) and output else output
+        return [check_logits(as_output(logits), masks)]
 
 
 def module_policy(
     network: Callable[[Setup], Any], setup: Setup, weights: dict[str, Array], name: str, deterministic: bool
 ) -> TorchPolicy:
-    """A user's network with stored weights."""
+    """Make a bot of a user's network, which `network(setup)` builds, with weights that were stored."""
     import torch
 
     try:
-        with torch.random.fork_rng(devices=[]):  # Its random start is thrown away, and must not move the caller's.
+        with seeded_generators(0):  # The random initial weights are thrown away, and must not move the caller's draws.
             module = network(setup)
         module.load_state_dict({key: torch.tensor(weight) for key, weight in weights.items()})
     except Exception as error:
