@@ -14,7 +14,7 @@ from ludogym.envs.registry import GAMES
 from ludogym.envs.setup import Setup, claim_options, make_setup
 from ludogym.policies._adapters.python_code import from_file, from_module, module_has, plays
 from ludogym.policies._adapters.sb3 import from_sb3, is_sb3, read_sb3
-from ludogym.policies._adapters.torch_modules import from_torch, is_module
+from ludogym.policies._adapters.torch_modules import check_own_act, from_torch, is_module
 from ludogym.policies._forms import (
     OPENAI_PREFIX,
     PROGRAM_PREFIX,
@@ -190,6 +190,7 @@ def _program(name: str) -> Any:
 def _seated(bot: Any, deterministic: bool) -> Any:
     """Wrap a torch module or an SB3 model in its adapter, unless it is a bot as it stands."""
     if plays(bot):
+        check_own_act(bot)
         return bot
     return from_sb3(bot, deterministic) if is_sb3(bot) else from_torch(bot, deterministic) if is_module(bot) else bot
 
