@@ -1,15 +1,16 @@
 """Programs written against a release go on working, and what they stored still opens."""
 
+import asyncio
 import json
 import shutil
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 from release import promises
-from starlette.testclient import TestClient
 
 import ludogym
 from ludogym import cli
@@ -162,7 +163,7 @@ def test_a_stored_game_in_progress_opens_at_the_table_where_it_stood(tmp_path):
     (tmp_path / "games.jsonl.tables").mkdir()
     shutil.copy(SECOND / "table.json", tmp_path / "games.jsonl.tables" / "kept.json")
     room = Room([Offer("facestamp", {}, [], ["random"])], tmp_path / "games.jsonl", None)
-    with TestClient(make_app(room, 8000), base_url="http://127.0.0.1:8000") as client:
-        assert client.get("/api/tables/kept").status_code == 200
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(make_app(room, 8000)), base_url="http://127.0.0.1:8000")
+    assert asyncio.run(client.get("/api/tables/kept")).status_code == 200
     in_progress = Unfinished.from_json((SECOND / "table.json").read_bytes())
     assert in_progress.replay().to_json() == ludogym.Game.from_json((SECOND / "game.json").read_bytes()).to_json()
