@@ -1,4 +1,4 @@
-"""Benchmarks and docs/generate.py write their own tables into the docs, so that none is ever copied by hand."""
+"""Helpers with which benchmarks and docs/generate.py write their tables into the docs, so none is copied by hand."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The games by name. Entries are strings, so that nothing heavy loads until a game is played."""
+"""The registry of games by name. An entry holds only strings, so a game and numba load only when it is played."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -21,7 +21,7 @@ GAMES: dict[str, Entry] = {}
 
 def find_game(name: object) -> Entry:
     if not isinstance(name, str) or name.lower() not in GAMES:
-        raise LudogymError(f"unknown game {shown(name)}; the games are {', '.join(GAMES)}")
+        raise LudogymError(f"unknown game {shown(name)}; the games are {', '.join(GAMES)}", subject="game")
     return GAMES[name.lower()]
 
 
@@ -32,4 +32,4 @@ def resolve(reference: str) -> Any:
 
 
 class DefaultBot(str):
-    """The bot's name in a registered id's arguments. It tells an omitted `opponents` from that name spelled out."""
+    """The default `opponents` of a registered id. Its type distinguishes it from the same name given by the user."""

@@ -42,7 +42,11 @@ def register_game(name: str, env_id: str, spec: str, bots: str | None = None, op
 
 
 def register_known_games() -> None:
-    """An entry point is not loaded here, so a broken game harms nobody else, and a game may import Ludogym first."""
+    """Register our games, and those of installed packages.
+
+    A package's entry point is read but not imported. A broken game therefore harms no other, and a game's module may
+    itself import Ludogym.
+    """
     for name, env_id in OURS.items():
         register_game(name, env_id, f"ludogym.envs.{name}:SPEC", f"ludogym.policies.{name}:BOTS", "learned-v1")
     installed = entry_points()

@@ -1,4 +1,4 @@
-"""What the registered ids call: options become a setup, and bots in any form become policies."""
+"""The functions behind the registered ids. They turn options into a `Setup`, and bots in any form into policies."""
 
 import inspect
 from collections.abc import Callable, Mapping

@@ -2,7 +2,7 @@
 
     python scripts/fit_signs.py OUT
 
-Released policies depend on the shipped file, so this writes to a file that you name, as for a further lens.
+Released policies depend on the shipped file, so this script writes to a file that you name, for use in a new lens.
 """
 
 import argparse
@@ -28,13 +28,17 @@ from ludogym.policies.facestamp._hand_belief import (
 )
 from ludogym.policies.facestamp.lens import _read_table, new_outlook
 
-TABLES = (2, 2, 3, 4, 4)
-KEPT = 0.15  # The share of positions noted.
-HELD_OUT, BATCH = 30_000, 1024
+TABLES = (2, 2, 3, 4, 4)  # The numbers of players, in the proportion in which they are played.
+SAMPLED = 0.15  # The share of positions that become examples.
+HELD_OUT = 30_000
+BATCH = 1024
 
 
-def note_row(kits: Array, seen: Array, context: Array, indicators: Array) -> None:
-    kit, outlook, firsts, seconds = kits[0], new_outlook(), stack_ints(INDICATORS), stack_ints(INDICATORS)
+def write_features(kits: Array, seen: Array, context: Array, indicators: Array) -> None:
+    """A kernel that writes the belief model's inputs for one observation."""
+    kit = kits[0]
+    outlook = new_outlook()
+    firsts, seconds = stack_ints(INDICATORS), stack_ints(INDICATORS)
     unseen, held, traits = stack_ints(MAX_KINDS), stack_ints(MAX_KINDS), stack_ints(MAX_KINDS)
     _read_table(kit, seen, outlook)
     list_indicators(kit, seen, outlook, firsts, seconds)
@@ -47,25 +51,28 @@ def note_row(kits: Array, seen: Array, context: Array, indicators: Array) -> Non
 def collect(games: int) -> list[torch.Tensor]:
     """For positions before a reshuffle: the context, each kind's indicators and unseen copies, and the next hand."""
     batch = Batch([ludogym.make_setup("facestamp", num_players=players) for players in TABLES], games)
-    setup, bot, random = batch.setup, ludogym.load_policy("learned-v2", "facestamp"), np.random.default_rng(0)
-    kernel, parts = setup.kernels.compile(note_row), []
+    setup = batch.setup
+    bot = ludogym.load_policy("learned-v2", "facestamp")
+    random = np.random.default_rng(0)
+    kernel = setup.kernels.compile(write_features)
+    parts = []
     batch.deal(spread_seeds(0, games))
     while len(rows := np.flatnonzero(~batch.over())):
         seen, masks, seeds = batch.look(rows)
-        noted = (random.random(len(rows)) < KEPT) & ~seen[:, setup.layout["held"]].any(1)
-        states = batch.states[rows[noted]]
+        sampled = (random.random(len(rows)) < SAMPLED) & ~seen[:, setup.layout["held"]].any(1)
+        states = batch.states[rows[sampled]]
         contexts = np.zeros((len(states), CONTEXT), np.float32)
         indicators = np.zeros((len(states), len(setup.kinds), INDICATORS), np.uint8)
-        for arrays in zip(seen[noted], contexts, indicators, strict=True):
+        for arrays in zip(seen[sampled], contexts, indicators, strict=True):
             kernel(setup.kit, *arrays)
         hands = states["hand"][np.arange(len(states)), (states["player"] + 1) % states["num_players"]]
-        parts.append((contexts, indicators, seen[noted, setup.layout["unseen"]], hands.astype(np.int64)))
+        parts.append((contexts, indicators, seen[sampled, setup.layout["unseen"]], hands.astype(np.int64)))
         batch.play(bot.act(seen, masks, seeds), rows)
     return [torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)]
 
 
 def gain(weights: torch.Tensor, data: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
-    """How much likelier the true cards are than under a blind deal, in nats a card."""
+    """The log-likelihood of the true cards under the model, less that under a uniform deal, in nats a card."""
     contexts, indicators, unseen, hands = (array[rows] for array in data)
     logs = (indicators.float() * (contexts @ weights)[:, None]).sum(2)
     return logs.gather(1, hands).mean() - ((unseen * logs.exp()).sum(1) / unseen.sum(1)).log().mean()
@@ -73,8 +80,10 @@ def gain(weights: torch.Tensor, data: list[torch.Tensor], rows: torch.Tensor) ->
 
 def fit(out: Path, games: int, steps: int) -> float:
     torch.manual_seed(0)
-    data, weights = collect(games), torch.zeros(CONTEXT, INDICATORS, requires_grad=True)
-    rows, optimiser = torch.randperm(len(data[0])), torch.optim.AdamW([weights], 0.02)
+    data = collect(games)
+    rows = torch.randperm(len(data[0]))
+    weights = torch.zeros(CONTEXT, INDICATORS, requires_grad=True)
+    optimiser = torch.optim.AdamW([weights], 0.02)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, steps)
     for _ in range(steps):
         optimiser.zero_grad()
@@ -90,4 +99,4 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path)
     parser.add_argument("--games", type=int, default=100_000)
     parser.add_argument("--steps", type=int, default=5000)
-    print(f"{fit(**vars(parser.parse_args())):.3f} nats a card better than a blind deal, on held-out positions")
+    print(f"{fit(**vars(parser.parse_args())):.3f} nats a card better than a uniform deal, on held-out positions")

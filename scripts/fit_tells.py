@@ -1,6 +1,9 @@
-"""Fit FaceStamp's tells to the hands in self-play, and rewrite their file: `python scripts/fit_tells.py`.
+"""Fit the belief model of FaceStamp's search to the hands in self-play, and rewrite its file.
 
-The true deal is to be likelier than each that is one trade away, with the pile or with a second hand.
+    python scripts/fit_tells.py
+
+The objective is a pseudo-likelihood: the true deal should be likelier than every deal that differs from it by one card
+traded with the pile or with a second hand.
 """
 
 import argparse
@@ -17,17 +20,20 @@ from ludogym.envs.setup import make_setup
 from ludogym.policies.facestamp import tells
 from ludogym.policies.facestamp.tells import CARD_NOTES, SEAT_NOTES, WIDTH, note_card, note_seat, wants
 
-TABLES = (2, 2, 3, 4, 4)
-KEPT = np.array([0.05, 0.05, 0.08, 0.12, 0.25, 0.5])  # The share of positions noted, by the leader's stamps.
+TABLES = (2, 2, 3, 4, 4)  # The numbers of players, in the proportion in which they are played.
+SAMPLED = np.array([0.05, 0.05, 0.08, 0.12, 0.25, 0.5])  # The share of positions used, by the leader's stamps.
 HELD_OUT = 30_000
 BATCH = 640
 
 
-def note_rows(
+def write_examples(
     states: Array, kits: Array, places: Array, seats: Array, cards: Array, hands: Array, piles: Array, free: Array
 ) -> None:
+    """A kernel that writes the arrays which `collect` describes. `places` picks each state's first other seat."""
+    kit = kits[0]
     for row in range(len(states)):
-        state, kit, others = states[row], kits[0], states[row].num_players - 1
+        state = states[row]
+        others = state.num_players - 1
         for which in range(min(others, 2)):
             seat = seat_after(state, state.player, 1 + (places[row] + which) % others)
             note_seat(state, kit, seat, seats[row, which])
@@ -43,14 +49,21 @@ def note_rows(
 
 
 def collect(games: int) -> list[torch.Tensor]:
-    """For up to two other seats a position: the notes and the hands. Then the pile, and the kinds that may enter it."""
+    """Examples from self-play, with a row for each sampled position.
+
+    The five tensors are the features of up to two other seats, the features of each kind of card for those seats, their
+    true hands, the draw pile, and the kinds that may be traded into the pile.
+    """
     batch = Batch([make_setup("facestamp", num_players=players) for players in TABLES], games)
-    bot, random, parts = ludogym.load_policy("learned-v2", game="facestamp"), np.random.default_rng(0), []
-    kernel, kinds = batch.setup.kernels.compile(note_rows), batch.setup.kit["num_kinds"][0]
+    bot = ludogym.load_policy("learned-v2", game="facestamp")
+    random = np.random.default_rng(0)
+    kernel = batch.setup.kernels.compile(write_examples)
+    kinds = batch.setup.kit["num_kinds"][0]
+    parts = []
     shapes = [(2, SEAT_NOTES), (2, kinds, CARD_NOTES), (2, kinds), (1, kinds), (1, kinds)]
     batch.deal(spread_seeds(0, games))
     while len(rows := np.flatnonzero(~batch.over())):
-        states = batch.states[rows[random.random(len(rows)) < KEPT[batch.states["stamps"][rows].max(1)]]]
+        states = batch.states[rows[random.random(len(rows)) < SAMPLED[batch.states["stamps"][rows].max(1)]]]
         out = [np.zeros((len(states), *shape), np.float32) for shape in shapes]
         kernel(states, batch.setup.kit, random.integers(states["num_players"] - 1), *out)
         parts.append([torch.from_numpy(array).half() for array in out])
@@ -59,15 +72,17 @@ def collect(games: int) -> list[torch.Tensor]:
 
 
 def gain(weights: dict[str, torch.Tensor], data: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
-    """How much likelier the true cards are than under a blind deal, in nats a card."""
+    """The log-pseudo-likelihood of the true cards under the model, less that under a uniform deal, in nats a card."""
     seats, cards, hands, piles, free = (array[rows].float() for array in data)
     units = (seats @ weights["seat"] + weights["bias"])[:, :, None] + cards @ weights["card"]
-    odds, theirs = (units.relu() @ weights["output"]).exp(), hands.flip(1)
+    odds = (units.relu() @ weights["output"]).exp()
+    theirs = hands.flip(1)
 
     def rivals(odds: torch.Tensor) -> torch.Tensor:
-        """For each card in a hand: the odds of the true deal and of those that trade this card, over the first."""
+        """For each card in a hand: the total weight of the true deal and its trades, if the true deal weighs 1."""
         relative = odds / odds.flip(1)
-        with_pile, with_seat = (odds * piles).sum(2, keepdim=True), (relative * theirs).sum(2, keepdim=True)
+        with_pile = (odds * piles).sum(2, keepdim=True)
+        with_seat = (relative * theirs).sum(2, keepdim=True)
         return 1 + free * with_pile / odds + with_seat / relative
 
     return (hands * (rivals(torch.ones_like(odds)) / rivals(odds)).log()).sum() / hands.sum()
@@ -94,4 +109,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=100_000)
     parser.add_argument("--steps", type=int, default=10_000)
-    print(f"{fit(**vars(parser.parse_args())):.3f} nats a card better than a blind deal, on held-out positions")
+    print(f"{fit(**vars(parser.parse_args())):.3f} nats a card better than a uniform deal, on held-out positions")

@@ -1,6 +1,7 @@
 """Tune an expert's weights by self-play, and print them: `python scripts/tune_expert.py GAME`.
 
-Every seat of every game plays with its own random nudge to the weights, which then move toward the nudges that won.
+The method is an evolution strategy. Every seat of every game plays with its own Gaussian perturbation of the weights,
+and the weights then move toward the perturbations that won.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from ludogym.envs.setup import game_spec, make_setup
 from ludogym.policies._inference.stack import stack_floats
 from ludogym.policies.base import pick_best
 
-CARELESS_EVERY = 7  # In one game of so many the opponents play at random, lest the expert only learn to beat itself.
+RANDOM_EVERY = 7  # The opponents play at random in one game of seven, so that the expert does not only beat itself.
 MODULES = {"facestamp": "ludogym.policies.facestamp.expert", "beffababbo": "ludogym.policies.beffababbo.expert"}
 
 
@@ -27,29 +28,32 @@ def advise(weights: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: 
 
 
 def play(states: Array, kits: Array, weights: Array, seen: Array, mask: Array) -> None:
+    """A kernel that plays each game to its end, with the weights of `weights[game, seat]`."""
     scores = stack_floats(MAX_ACTIONS)
     for row in range(len(states)):
         state = states[row]
         while state.status == Status.ASKING:
             look(state, kits[0], state.player + 0, seen, mask)
             fill(scores, 0)
-            if state.player == 0 or row % CARELESS_EVERY:
+            if state.player == 0 or row % RANDOM_EVERY:
                 advise(weights[row, state.player], kits[0], seen, mask, bot_seed(state), scores)
             step(state, kits[0], pick_best(scores, mask, bot_seed(state)))
 
 
 def tune(game: str, rounds: int, games: int, solo: bool) -> dict[str, float]:
     module = import_module(MODULES[game])
-    names, weights = module.WEIGHTS._fields, np.array(module.SOLO_WEIGHTS if solo else module.WEIGHTS)
+    names = module.WEIGHTS._fields
+    weights = np.array(module.SOLO_WEIGHTS if solo else module.WEIGHTS)
     setups = [make_setup(game, **table) for table in game_spec(game).tables]
     batch = Batch([setup for setup in setups if (setup.num_players == 1) == solo], games)
     random = np.random.default_rng(0)
-    setup, history = batch.setup, []
+    setup = batch.setup
+    history = []
     kernel = setup.kernels.compile(play, {advise: module.advise})
     for number in range(rounds):
         scale = 0.3 * np.abs(weights) + 0.04
-        nudges = random.standard_normal((games, setup.num_players, len(names)))
-        tried = (weights + scale * nudges).view([(name, float) for name in names])[..., 0].copy()
+        noise = random.standard_normal((games, setup.num_players, len(names)))
+        tried = (weights + scale * noise).view([(name, float) for name in names])[..., 0].copy()
         batch.deal(spread_seeds(0, games, number))
         kernel(
             batch.states,
@@ -59,7 +63,7 @@ def tune(game: str, rounds: int, games: int, solo: bool) -> dict[str, float]:
             np.empty(setup.num_actions, np.int8),
         )
         rewards = batch.score()[1]
-        evidence = np.einsum("gs,gsw->w", rewards, nudges) / np.linalg.norm(rewards)  # In standard errors.
+        evidence = np.einsum("gs,gsw->w", rewards, noise) / np.linalg.norm(rewards)  # In standard errors.
         weights = weights + 0.3 * scale * np.clip(evidence, -3, 3)
         history.append(weights)
     return dict(zip(names, np.mean(history[-rounds // 3 :], axis=0).round(2).tolist(), strict=True))

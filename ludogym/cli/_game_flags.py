@@ -124,7 +124,9 @@ def _derived_flags(game: str, configure: Callable[..., Any]) -> dict[str, Flag]:
 
 
 def _types(hint: Any) -> Iterator[Any]:
-    origin, parts = typing.get_origin(hint) or hint, typing.get_args(hint)
+    """The plain types that an annotation allows, at any depth. Any mapping counts as dict, and any sequence as list."""
+    origin = typing.get_origin(hint) or hint
+    parts = typing.get_args(hint)
     if origin is typing.Literal:
         parts = tuple(map(type, parts))
     elif origin in (bool, int, float, str):
@@ -136,9 +138,10 @@ def _types(hint: Any) -> Iterator[Any]:
 
 
 def _reader(kinds: set[Any]) -> Callable[[str], Any]:
-    """Text where the option takes only that; else JSON if it is, such as a number. Commas part the items of a list.
+    """The function that turns a flag's word into a value of one of these types.
 
-    What does not fit is passed on as it is, since the game's own check gives the best message.
+    The word stays text if the option takes only text. Otherwise it is read as a number or as JSON, and commas separate
+    the items of a list. A word that fits nothing is passed on, since the game's own check gives the best message.
     """
 
     def item(text: str) -> Any:

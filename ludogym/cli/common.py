@@ -1,4 +1,4 @@
-"""What the commands share: game options as flags, and progress on a terminal."""
+"""Helpers that the commands share: a game and its options as arguments, and progress on a terminal."""
 
 import argparse
 import sys
@@ -52,7 +52,7 @@ def progress_bar(description: str) -> Iterator[Callable[..., None]]:
 
 @contextmanager
 def announce_compiling() -> Iterator[None]:
-    """Say so, once, if numba has to compile."""
+    """Tell the user, once, if numba has to compile anything inside the block."""
     from numba.core import event
 
     class Announcer(event.Listener):
