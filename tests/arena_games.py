@@ -25,10 +25,13 @@ def configure(
     gifts: str = "none",
     margin: int = 0,
     seed: int = 0,
+    on_fault: str = "nothing",
+    entry_fee: int = 0,
 ):
     """The options after the deck change nothing in play."""
     setup = tricks.configure(num_players, deck)
     own = {"ante": ante, "rake": rake, "open_hands": open_hands, "blinds": list(blinds), "style": style, "gifts": gifts}
+    own |= {"on_fault": on_fault, "entry_fee": entry_fee}
     return replace(setup, game="misere", options={**setup.options, **own, "margin": margin, "seed": seed})
 
 

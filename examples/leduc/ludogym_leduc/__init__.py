@@ -27,9 +27,13 @@ def configure(num_players: int = SEATS, max_raises: int = 2, deck: Any = None) -
         raise LudogymError(f"max_raises must be from 1 to {MOST_RAISES}, not {max_raises!r}", subject="max_raises")
     if sum(counts.values()) <= SEATS or max(counts.values()) > MOST_COPIES:
         raise LudogymError(f"the deck needs at least {SEATS + 1} cards, and at most {MOST_COPIES} of a rank")
-    blank, kit = State.zeros(), rules.Kit.zeros()
+    blank = State.zeros()
     blank["pile"] = [counts.get(card, 0) for card in CARDS]
-    blank["cards"], blank["chips"], blank["raisers"], kit["max_raises"] = NO_CARD, ANTE, NOBODY, max_raises
+    blank["cards"] = NO_CARD
+    blank["chips"] = ANTE
+    blank["raisers"] = NOBODY
+    kit = rules.Kit.zeros()
+    kit["max_raises"] = max_raises
     return Setup(
         game="leduc",
         options={"num_players": SEATS, "max_raises": max_raises, "deck": counts},
@@ -46,7 +50,8 @@ def configure(num_players: int = SEATS, max_raises: int = 2, deck: Any = None) -
 
 def check(setup: Setup, state: State) -> None:
     """Compiled code checks no index, so a saved game must pass this before it is played on."""
-    cards, round = state.cards[state.cards != NO_CARD], int(state.cards[BOARD] != NO_CARD)
+    cards = state.cards[state.cards != NO_CARD]
+    round = int(state.cards[BOARD] != NO_CARD)
     require(NO_CARD not in state.cards[:SEATS], "each player must hold a card")
     require((state.pile + np.bincount(cards, minlength=len(CARDS)) == named(setup.blank).pile).all(), "wrong cards")
     made = (state.raisers != NOBODY).sum(axis=1)
@@ -79,6 +84,22 @@ def text(setup: Setup, state: State, viewer: int | None) -> str:
     return "\n".join([f"Board: {card(BOARD)}", *seats])
 
 
+def rules_in_words(setup: Setup) -> str:
+    """What `setup.rules()` returns, and what a language model is told."""
+    deck = ", ".join(f"{copies} x {card}" for card, copies in setup.options["deck"].items())
+    return (
+        f"Leduc poker, for two players. The deck is {deck}. A king beats a queen, and a queen beats a jack.\n"
+        f"Each player puts {ANTE} chip in the pot and is dealt one secret card. A round of betting follows. Then one "
+        "public card is turned, and a second round follows. Player 0 begins each round.\n"
+        "To call is to match what the other player has put in, which costs nothing if you are level. To raise is to "
+        f"match it and add {RAISES[0]} chips in the first round, or {RAISES[1]} in the second. The most raises that a "
+        f"round allows is {setup.options['max_raises']}. If you face a raise you may also fold, and lose the pot.\n"
+        "A round ends once both have moved and have put in the same. After the second, the cards are shown. A card of "
+        "the public card's rank wins; failing that, the higher card. Equal cards split the pot.\n"
+        "Your payoff is the chips that you take from the pot, less those that you put in."
+    )
+
+
 SPEC = GameSpec(
     name="leduc",
     proceed=rules.proceed,
@@ -97,5 +118,6 @@ SPEC = GameSpec(
     describe=lambda setup, state, action: setup.actions[action],
     narrate=narrate,
     text=text,
+    rules=rules_in_words,
     tables=({},),
 )

@@ -13,10 +13,14 @@ from ludogym.envs import authoring
 from ludogym.envs.authoring import NO_CARD, NOBODY, UNKNOWN, Array, allow, ask, field, finish, roll, rule, section, tell
 
 CARDS = ("jack", "queen", "king")
-RANKS, SEATS, ROUNDS = len(CARDS), 2, 2
+RANKS = len(CARDS)
+SEATS = 2
+ROUNDS = 2
 BOARD = SEATS  # A card lies before a seat, or on the board.
-ANTE, RAISES = 1, (2, 4)
-MOST_RAISES, MOST_COPIES = 4, 20
+ANTE = 1
+RAISES = (2, 4)  # The chips that a raise adds, in each round.
+MOST_RAISES = 4
+MOST_COPIES = 20
 MOST_CHIPS = ANTE + MOST_RAISES * sum(RAISES)
 
 
@@ -54,15 +58,18 @@ class State(authoring.Table):
     cards: Array = field(np.int8, BOARD + 1, low=NO_CARD, high=RANKS - 1)
     chips: Array = field(np.int8, SEATS, low=ANTE, high=MOST_CHIPS)
     raisers: Array = field(np.int8, ROUNDS, MOST_RAISES, low=NOBODY, high=SEATS - 1)
-    raises: int = field(np.int8, high=MOST_RAISES)  # In this round, like the moves.
-    moves: int = field(np.int8, high=MOST_RAISES + SEATS)
+    raises: int = field(np.int8, high=MOST_RAISES)  # The raises made in this round.
+    moves: int = field(np.int8, high=MOST_RAISES + SEATS)  # The moves made in this round.
 
 
 @rule
 def draw(state: State, place: int) -> None:
-    number, rank = roll(state, state.pile[0] + state.pile[1] + state.pile[2]), 0
+    """Move a random card from the pile, which is only a count of each rank, to a seat or to the board."""
+    number = roll(state, state.pile[0] + state.pile[1] + state.pile[2])
+    rank = 0
     while number >= state.pile[rank]:
-        number, rank = number - state.pile[rank], rank + 1
+        number -= state.pile[rank]
+        rank += 1
     state.pile[rank] -= 1
     state.cards[place] = rank
 
@@ -99,7 +106,8 @@ def legal(state: State, kit: Kit) -> None:
 
 @rule
 def act(state: State, kit: Kit, action: int) -> None:
-    seat, other, round = state.player, 1 - state.player, 0 if state.cards[BOARD] == NO_CARD else 1
+    seat, other = state.player, 1 - state.player
+    round = 0 if state.cards[BOARD] == NO_CARD else 1
     tell(state, Event.BET, seat, NO_CARD, NOBODY, action)
     state.moves += 1
     if action == Action.FOLD:
@@ -145,7 +153,9 @@ def payoff(state: State, seat: int) -> float:
 
 @rule
 def witness(state: State, kit: Kit, seat: int) -> tuple[int, int, int, int, int]:
-    who, card = NOBODY if state.event_who == NOBODY else int(state.event_who != seat), state.event_card
+    """The last event as this seat sees it. `who` is 0 for the seat itself and 1 for the other."""
+    who = NOBODY if state.event_who == NOBODY else int(state.event_who != seat)
+    card = state.event_card
     if state.event == Event.DEALT and who:
         card = UNKNOWN
     elif state.event == Event.SHOWDOWN:
