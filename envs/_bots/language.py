@@ -48,3 +48,8 @@ def usage_of(policy: object) -> dict[str, int]:
 def reads_words(policy: object) -> bool:
     """Whether the bot is told each game's history in words, as `Context.history`."""
     return getattr(policy, "reads_words", False) is True
+
+
+def concurrency_of(policy: object) -> int:
+    """How many games a language model can be asked about at once; 1 for any other bot."""
+    return int(policy.concurrency) if reads_words(policy) else 1  # type: ignore[attr-defined]

@@ -17,7 +17,13 @@ _SAMPLE_GAMES = 64
 
 
 def announce_calls(
-    bots: Iterable[Any], setup: Setup, games: float = 1, *, steps: float | None = None, default: str | None = None
+    bots: Iterable[Any],
+    setup: Setup,
+    games: float = 1,
+    *,
+    steps: float | None = None,
+    default: str | None = None,
+    each: str | None = None,
 ) -> None:
     """Say on standard error about how many calls the bots will make to a server. If none would call one, do nothing.
 
@@ -28,6 +34,7 @@ def announce_calls(
         steps: In place of `games`: how many decisions a learner in one seat is to make against them.
         default: The name of the argument that sets the length of the run, if the user left it out. A run that calls
             a server is then refused.
+        each: For a run with no fixed length, what the estimate is for, such as "game".
     """
     seats = Counter(filter(None, map(_server_bot_name, bots)))
     if not seats:
@@ -43,7 +50,14 @@ def announce_calls(
             f"Choose the number yourself, with --{default.replace('_', '-')} ({default}= in Python)",
             subject=default,
         )
-    print(f"{names} will make about {calls:,.0f} calls to a server, plus any retries.", file=sys.stderr, flush=True)
+    unit = f" in each {each}" if each else ""
+    notice = f"{names} will make about {calls:,.0f} calls to a server{unit}, plus any retries."
+    print(notice, file=sys.stderr, flush=True)
+
+
+def calls_server(bot: Any) -> bool:
+    """Whether this bot, in any form, is an `openai-api:` model."""
+    return _server_bot_name(bot) is not None
 
 
 def _server_bot_name(spec: Any) -> str | None:
