@@ -8,7 +8,9 @@ from ludogym.envs.errors import LudogymError, one_of
 from ludogym.envs.setup import claim_options, make_setup
 
 
-def to_jax(game: str, opponents: Any = None, auto_reset: bool = False, *, seat: int | None = None, **options: Any) -> Any:
+def to_jax(
+    game: str, opponents: Any = None, auto_reset: bool = False, *, seat: int | None = None, **options: Any
+) -> Any:
     """A game as a pure JAX environment with Pgx's interface, for `jit`, `scan` and `vmap`. This needs the `jax` extra.
 
     The compiled rules run on the CPU, whatever JAX's device is.

@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from gymnasium.envs.registration import parse_env_id
 
 from ludogym.envs.adapters._jax.ffi import make_handler
 from ludogym.envs.adapters._jax.host import Host, Kernel
@@ -20,6 +21,7 @@ from ludogym.envs.adapters._jax.kernels import (
     step_games,
 )
 from ludogym.envs.errors import LudogymError, shown, whole_number
+from ludogym.envs.registry import find_game
 from ludogym.envs.setup import Setup
 
 ILLEGAL = -1  # Stands for every action or seat that is out of range.
@@ -61,6 +63,7 @@ class JaxEnv:
     Attributes:
         setup: The game and its options.
         id: The game's name.
+        version: The version of its rules, observations and actions, such as "v0", as in its Gymnasium id.
         num_players: The number of seats.
         num_actions: The number of actions.
         observation_shape: The shape of one observation.
@@ -73,6 +76,7 @@ class JaxEnv:
         self._call = jax.jit(self._call_kernel, static_argnums=0)  # Outside `jit`, a call is then compiled only once.
         self.setup = setup
         self.id = setup.game
+        self.version = f"v{parse_env_id(find_game(setup.game).env_id)[2] or 0}"
         self.num_players = setup.num_players
         self.num_actions = setup.num_actions
         self.observation_shape = (setup.layout.size,)
@@ -118,7 +122,7 @@ class JaxEnv:
     def _game_of(self, state: State) -> jax.Array:
         """The kernels trust their buffers' shapes and types, so those are checked here, while JAX traces."""
         if not isinstance(state, State):
-            raise LudogymError(f"state must come from this environment's init or step, not {shown(state)}", subject="state")
+            raise LudogymError(f"state must come from init or step, not {shown(state)}", subject="state")
         game = jnp.asarray(state._game)
         if game.ndim > 1:
             raise LudogymError(f"state holds a batch of shape {game.shape[:-1]}: use jax.vmap", subject="state")
@@ -127,7 +131,7 @@ class JaxEnv:
         return game
 
     def _call_kernel(self, kernel: Kernel, *inputs: jax.Array) -> list[jax.Array]:
-        """One call for the whole batch, under any number of `vmap`s. Off the CPU, the arrays go to the host and back."""
+        """One call for the whole batch, under any number of `vmap`s. Another device sends it to the CPU."""
         outputs = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in self._host.outputs[kernel]]
         in_place = {0: 0} if kernel in (step_games, resample_games) else {}  # XLA copies a game that is still needed.
         direct = jax.ffi.ffi_call(

@@ -11,6 +11,7 @@ from ludogym.envs._bots.blame import policy_name
 from ludogym.envs._bots.compiled import CompiledBot
 from ludogym.envs.adapters._jax.kernels import (
     Buffers,
+    Opponent,
     deal_games,
     observe_games,
     resample_games,
@@ -29,7 +30,9 @@ Output = tuple[tuple[int, ...], type]  # The shape and type of one game's row of
 
 
 class Host:
-    """`opponents` is None, one policy for all the other seats, or one for each, in play order from the caller.
+    """The CPU's side of one JAX environment. It owns all the memory whose addresses the kernels are given.
+
+    `opponents` is None, one policy for all the other seats, or one for each, in play order from the caller.
 
     Attributes:
         settings: An array of the one record that every kernel is given.
@@ -47,6 +50,10 @@ class Host:
         bots = [(address, best, *(array.tobytes() for array in network)) for address, network, best in self._bots]
         self.identity = (setup.kernels, self.fingerprint, seat, auto_reset, *bots)
 
+        self._opponents = Opponent.zeros(len(self._bots))
+        for place, (address, (weights, widths), best) in enumerate(self._bots):
+            self._opponents[place] = address, best, weights.ctypes.data, len(weights), widths.ctypes.data, len(widths)
+
         self.settings = settings = np.zeros(1, settings_dtype(setup.blank.dtype, setup.kit.dtype))
         key = hashlib.shake_256(self.fingerprint.encode()).digest(settings["key"].nbytes)
         settings["kit"] = setup.kit
@@ -55,10 +62,9 @@ class Host:
         settings["key"] = np.frombuffer(key, np.uint64)
         settings["observation_size"] = setup.layout.size
         settings["auto_reset"] = auto_reset
-        settings["has_bots"] = bool(self._bots)
+        settings["num_opponents"] = len(self._bots)
+        settings["opponents_address"] = self._opponents.ctypes.data
         settings["fixed_seat"] = NOBODY if seat is None else seat
-        for place, (address, (weights, widths), best) in enumerate(self._bots):
-            settings["bots"][0, place] = address, best, weights.ctypes.data, len(weights), widths.ctypes.data, len(widths)
 
         self.words = len(key) // 4
         game, observation = ((self.words,), np.uint32), ((setup.layout.size,), np.float32)

@@ -43,6 +43,20 @@ class Buffers(Record):
     outputs: Array = field(np.int64, MAX_BUFFERS)
 
 
+class Opponent(Record):
+    """A compiled bot: its kernel's address, and the address and length of each of its network's two arrays."""
+
+    kernel: int = field(np.int64)
+    deterministic: int = field(np.int64)
+    weights: int = field(np.int64)
+    num_weights: int = field(np.int64)
+    widths: int = field(np.int64)
+    num_widths: int = field(np.int64)
+
+
+OPPONENT = Opponent.dtype()
+
+
 def settings_dtype(state: np.dtype[Any], kit: np.dtype[Any]) -> np.dtype[Any]:
     """The record of all that one environment's calls share. It holds a game's own records, so it differs by game."""
     fields = [
@@ -52,11 +66,9 @@ def settings_dtype(state: np.dtype[Any], kit: np.dtype[Any]) -> np.dtype[Any]:
         ("key", np.uint64, (state.itemsize // 8 + EXTRA_WORDS,)),  # The checksum's key, as long as a sealed game.
         ("observation_size", np.int64),
         ("auto_reset", np.int64),
-        ("has_bots", np.int64),
+        ("num_opponents", np.int64),  # Zero if the caller plays every seat.
+        ("opponents_address", np.int64),  # An `Opponent` for each other seat, in play order from the caller.
         ("fixed_seat", np.int64),  # The caller's seat, or NOBODY to draw one for each game.
-        # For each other seat, in play order from the caller: its bot's address, whether it plays its best move, and
-        # the address and length of each of its network's two arrays.
-        ("bots", np.int64, (MAX_SEATS - 1, 6)),
     ]
     return np.dtype(fields, align=True)
 
@@ -121,12 +133,13 @@ def view_at(settings: Any, buffers: Buffers, row: int) -> tuple[Array, Array]:
 @rule
 def play_bots(settings: Any, state: Table, seat: int, seen: Array, mask: Array) -> int:
     """Let the bots move until the caller is asked. Returns the caller's seat: with no bots, the seat to act."""
-    if not settings.has_bots:
+    if not settings.num_opponents:
         return np.int64(state.player)  # type: ignore[return-value]
+    opponents = array_at(settings.opponents_address, settings.num_opponents, OPPONENT)
     while state.status == Status.ASKING and state.player != seat:
-        bot = settings.bots[(state.player - seat) % state.num_players - 1]
-        network = array_at(bot[2], bot[3], np.float32), array_at(bot[4], bot[5], np.int64)
-        step(state, settings.kit, call(bot[0], (network, bot[1] != 0, state, settings.kit, seen, mask)))
+        bot = opponents[(state.player - seat) % state.num_players - 1]
+        network = array_at(bot.weights, bot.num_weights, np.float32), array_at(bot.widths, bot.num_widths, np.int64)
+        step(state, settings.kit, call(bot.kernel, (network, bot.deterministic != 0, state, settings.kit, seen, mask)))
     return seat
 
 
@@ -134,7 +147,7 @@ def play_bots(settings: Any, state: Table, seat: int, seen: Array, mask: Array) 
 def start(settings: Any, states: Array, seed: int, seen: Array, mask: Array) -> int:
     """Deal a game and play up to the caller's first decision, which may never come. Returns the caller's seat."""
     deal(states, settings.kit, array_at(settings.blank_address, 1, settings.blank), 0, seed)
-    seat = seat_caller(states[0], settings.fixed_seat) if settings.has_bots else 0
+    seat = seat_caller(states[0], settings.fixed_seat) if settings.num_opponents else 0
     return play_bots(settings, states[0], seat, seen, mask)
 
 
@@ -146,11 +159,13 @@ def write_status(buffers: Buffers, row: int, seat: int, ended: bool, step_count:
 
 
 @rule
-def count_steps(settings: Any, state: Table, seat: int) -> int:
+def count_decisions(settings: Any, state: Table, seat: int) -> int:
     """The decisions that the caller has made in this game."""
+    if settings.num_opponents:
+        return np.int64(state.decisions[seat])  # type: ignore[return-value]
     steps = 0
-    for other in range(MAX_SEATS):
-        steps += np.int64(state.decisions[other]) * (other == seat or not settings.has_bots)  # type: ignore[assignment]
+    for each in range(MAX_SEATS):
+        steps += np.int64(state.decisions[each])  # type: ignore[assignment]
     return steps
 
 
@@ -186,7 +201,7 @@ def step_games(settings: Any, buffers: Buffers) -> int:
         action = np.int64(actions[row])
         seat = np.int64(words[-2]) & SEAT_BITS
         reported = np.int64(words[-2]) & REPORTED
-        halted = action == TRUNCATED or action == TERMINATED
+        halted = action in (TRUNCATED, TERMINATED)
         if state.status == Status.ASKING and not halted:
             if buffers.num_inputs > 2:
                 reseed(state, seed_at(buffers.inputs[2], row))
@@ -208,7 +223,7 @@ def step_games(settings: Any, buffers: Buffers) -> int:
         if ended and not settings.auto_reset:
             fill(mask, 1)
         seal(settings, words, seat | reported)
-        write_status(buffers, row, seat, ended, count_steps(settings, state, seat))
+        write_status(buffers, row, seat, ended, count_decisions(settings, state, seat))
     return buffers.count
 
 
