@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -138,15 +139,18 @@ class Batch:
 
         Args:
             seeds: One for each of the rows. With none, each follows from the game before it in its row.
-            rows: The games to replace.
+            rows: The games to replace. One that is named twice is dealt twice, with a warning.
         """
         with self.lock:
-            rows, seeds = self._to_start(rows, seeds)
-            self._close(rows)
+            rows, repeats = self._rows_to_change(rows, dealing=seeds is not None)
+            seeds = self._seeds(seeds, rows)
+            self._close(np.unique(rows) if repeats else rows)
             if self._log is None:
                 self.setup.kernels.deal_rows(self.states, self.setup.kit, self._blanks, rows, seeds)
             else:
-                self._log.advance(self.states, self._blanks, rows, np.full(len(rows), DEAL_NEXT), seeds)
+                for part in _parts(rows, repeats):
+                    orders = np.full(len(rows[part]), DEAL_NEXT)
+                    self._log.advance(self.states, self._blanks, rows[part], orders, seeds[part])
             self._dealt = True
 
     def load(self, games: Game | Sequence[Game], rows: Any = None, seeds: Any = None) -> None:
@@ -158,7 +162,8 @@ class Batch:
             seeds: One a row, for all later draws. With none, each follows from the game before it in its row.
         """
         with self.lock:
-            rows, seeds = self._to_start(rows, seeds)
+            rows = self._all if seeds is not None and self._is_all(rows) else self._rows(rows, once=True)
+            seeds = self._seeds(seeds, rows)
             sources, picks = self._sources(games, rows)
             self._close(rows)
             states = _joined(self.setup, [source.states for source in sources])
@@ -179,17 +184,20 @@ class Batch:
 
         Args:
             actions: One for each of the rows.
-            rows: The games.
+            rows: The games. One that is named twice takes both actions in turn, with a warning. Its second action
+                forfeits if the first has made it illegal.
             forfeit: Whether an illegal action loses its game. Otherwise it raises, and no game changes.
         """
-        rows, setup = self._rows(rows, once=True), self.setup
+        setup = self.setup
+        rows, repeats = self._rows_to_change(rows)
         actions = self._one_a_row("actions", actions, rows, np.int64)
         with self.lock:
             if self._log is None:
                 bad = setup.kernels.play_rows(self.states, setup.kit, rows, actions, not forfeit)
             elif (bad := NOBODY if forfeit else setup.kernels.find_illegal(self.states, rows, actions)) == NOBODY:
                 actions[actions < 0] = MAX_ACTIONS  # As illegal, and not to be taken for STAY or DEAL_NEXT.
-                self._log.advance(self.states, self._blanks, rows, actions)
+                for part in _parts(rows, repeats):
+                    self._log.advance(self.states, self._blanks, rows[part], actions[part])
             if bad != NOBODY:
                 error = self.game(rows[bad]).refusal(int(actions[bad]))
                 raise IllegalActionError(f"game {rows[bad]}: {error}") if self.size > 1 else error
@@ -334,10 +342,8 @@ class Batch:
                 memory.close(rows, rewards)
             self._memories[:] = [memory for memory in self._memories if memory.is_open]
 
-    def _to_start(self, rows: Any, seeds: Any) -> tuple[Array, Array]:
-        whole = seeds is not None and (rows is None or rows is self.all_rows)
-        rows = self._all if whole else self._rows(rows, once=True)
-        return rows, NO_SEEDS if seeds is None else self._one_a_row("seeds", seeds, rows, np.uint64)
+    def _seeds(self, seeds: Any, rows: Array) -> Array:
+        return NO_SEEDS if seeds is None else self._one_a_row("seeds", seeds, rows, np.uint64)
 
     def _sources(self, games: Any, rows: Array) -> tuple[list[Game], Array]:
         """Checked copies of the games to load, and which of them each row takes."""
@@ -363,22 +369,43 @@ class Batch:
         return seats
 
     def _rows(self, rows: Any, once: bool = False) -> Array:
-        if not self._dealt:
-            raise LudogymError("no game is dealt yet: reset the environment, or deal the whole batch with seeds")
+        """The checked rows of a batch that has been dealt. With `once`, no game may be named twice."""
+        self._require_deal()
         return self._all if rows is None else self._checked_rows(rows, once)
 
+    def _rows_to_change(self, rows: Any, dealing: bool = False) -> tuple[Array, bool]:
+        """The checked rows for `deal` or `play`, and whether they name a game twice."""
+        if not (dealing and self._is_all(rows)):
+            self._require_deal()
+        rows, repeats = self._surveyed(rows, find_repeats=True)
+        if repeats:
+            warnings.warn("rows names a game twice, so that game is dealt or played twice", stacklevel=3)
+        return rows, repeats
+
+    def _require_deal(self) -> None:
+        if not self._dealt:
+            raise LudogymError("no game is dealt yet: call the environment's reset(), or deal every row with seeds")
+
+    def _is_all(self, rows: Any) -> bool:
+        return rows is None or rows is self.all_rows or rows is self._all
+
     def _checked_rows(self, rows: Any, once: bool) -> Array:
-        if rows is None or rows is self.all_rows or rows is self._all:
-            return self._all
+        checked, repeats = self._surveyed(rows, once)
+        if repeats:
+            raise LudogymError("rows names a game twice")
+        return checked
+
+    def _surveyed(self, rows: Any, find_repeats: bool) -> tuple[Array, bool]:
+        """A private copy of the rows, all within the batch; and with `find_repeats`, whether one of them repeats."""
+        if self._is_all(rows):
+            return self._all, False
         rows = np.asarray(rows)
         if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
             raise LudogymError("rows must be a flat array of whole numbers")
         rows = np.array(rows, np.int64)
         if (found := self.setup.kernels.survey_rows(rows, len(self.states))) == OUTSIDE:
             raise LudogymError(f"rows must be from 0 to {self.size - 1}")
-        if once and found == UNORDERED and len(np.unique(rows)) < len(rows):
-            raise LudogymError("rows names a game twice")
-        return rows
+        return rows, find_repeats and found == UNORDERED and len(np.unique(rows)) < len(rows)
 
     @staticmethod
     def _one_a_row(name: str, values: Any, rows: Array, dtype: type) -> Array:
@@ -389,6 +416,11 @@ class Batch:
         if values.shape != rows.shape:
             raise LudogymError(f"expected {len(rows)} {name}, one a game, not an array of shape {values.shape}")
         return values
+
+
+def _parts(rows: Array, repeats: bool) -> list[slice]:
+    """The event log takes each game once in a call, so rows that repeat go to it one at a time."""
+    return [slice(index, index + 1) for index in range(len(rows))] if repeats else [slice(None)]
 
 
 def _can_write(array: Any, shape: tuple[int, int], dtype: type) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import secrets
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -52,8 +53,11 @@ class Position:
 
     def __init__(self, setup: Setup, states: Array) -> None:
         check_records(setup, states)
-        if len(states) != 1:
-            raise LudogymError(f"a position is one state record, not {len(states)}")
+        if not len(states):
+            raise LudogymError("a position is one state record, not 0")
+        if len(states) > 1:
+            warnings.warn(f"a position is one state record, so only the first of {len(states)} is used", stacklevel=2)
+            states = states[:1]
         self._hold(setup, states)
 
     @classmethod
@@ -151,7 +155,7 @@ class Game(Position):
 
     def __init__(self, setup: Setup, states: Array) -> None:
         super().__init__(setup, states)
-        check_foreign(setup, states)
+        check_foreign(setup, self.states)
 
     def _hold(self, setup: Setup, states: Array) -> None:
         self.setup, self.states, self._lock = setup, states, threading.RLock()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, runtime_checkable
 
@@ -87,8 +88,10 @@ class Views:
         self.setups, self.observations, self.masks = setups, observations, masks
         check_records(setups[0], states[:1])
         self.guesses = copy_records(states)
-        if (self.guesses["status"] != Status.ASKING.value).any():
-            raise LudogymError("only a game that waits for a decision has a view")
+        if len(status := self.guesses["status"][self.guesses["status"] != Status.ASKING.value]):
+            if (status != Status.OVER.value).any():
+                raise LudogymError("only a game that waits for a decision has a view")
+            warnings.warn("a search bot is asked about a game that is over", stacklevel=2)
         setups[0].kernels.resample_all(self.guesses, setups[0].kit, np.uint64(0))
 
     def __len__(self) -> int:

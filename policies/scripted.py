@@ -10,7 +10,7 @@ import numpy as np
 from ludogym.envs._engine.engine import bot_seed, count_legal, look, nth_legal
 from ludogym.envs._engine.kernels import Kernels
 from ludogym.envs._engine.threads import run_sliced
-from ludogym.envs.authoring.compiler import Bindings, rule, stub
+from ludogym.envs.authoring.compiler import Bindings, rule, shared_rule, stub
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_ACTIONS, WORD, fill, lowest_bit
 from ludogym.envs.authoring.words import listing
@@ -28,6 +28,13 @@ ROWS_A_THREAD = 1024
 @stub
 def script(kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
     """Score the legal actions of one observation. `scores` holds zeros."""
+
+
+@shared_rule
+def score_by_script(kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
+    """Clear the scores and run the script. The bot, search and analysis all share this one compiled copy of it."""
+    fill(scores[:MAX_ACTIONS], 0)
+    script(kit, seen, mask, seed, scores)
 
 
 @rule
@@ -129,8 +136,7 @@ def follow_script(
 ) -> None:
     scores = stack_floats(MAX_ACTIONS)
     for row in range(first, last):
-        fill(scores, 0)
-        script(kits[0], observations[row], masks[row], seeds[row], scores)
+        score_by_script(kits[0], observations[row], masks[row], seeds[row], scores)
         actions[row] = pick_best(scores, masks[row], seeds[row])
 
 
@@ -139,8 +145,7 @@ def _decide_by_script(network: Any, best: bool, state: Any, kit: Any, seen: Arra
         return nth_legal(state, 0)
     scores, seed = stack_floats(MAX_ACTIONS), np.uint64(bot_seed(state))
     look(state, kit, state.player + 0, seen, mask)
-    fill(scores, 0)
-    script(kit, seen, mask, seed, scores)  # type: ignore[arg-type]
+    score_by_script(kit, seen, mask, seed, scores)  # type: ignore[arg-type]
     return pick_best(scores, mask, seed)  # type: ignore[arg-type]
 
 

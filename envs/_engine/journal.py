@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import numpy as np
 
-from ludogym.envs._engine.kernels import DEAL_NEXT, STAY
+from ludogym.envs._engine.kernels import DEAL_NEXT, STAY, check_it_settles
 from ludogym.envs.authoring.record import Array, copy_records, named
 from ludogym.envs.authoring.table import NO_EVENT, Status
 
 _Setup = Any  # A `ludogym.Setup`. It is built on this package, which therefore cannot import it.
+_MANY_EVENTS = 1000  # In one move. So many suggest that the game may never stop.
 
 
 def trace(setup: _Setup, states: Array, action: int) -> Iterator[None]:
@@ -24,7 +26,9 @@ def trace(setup: _Setup, states: Array, action: int) -> Iterator[None]:
 
     Yields after each event, until a seat is asked or the game is over.
     """
-    while True:
+    for number in count():
+        if number == _MANY_EVENTS:
+            check_it_settles(setup, states)
         setup.kernels.next_event(states, setup.kit, action)
         if states["event"][0] != NO_EVENT:
             yield

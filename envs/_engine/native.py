@@ -1,4 +1,4 @@
-"""The few machine operations that numba does not reach from plain Python."""
+"""A few low-level operations that numba does not offer, written as intrinsics: functions that emit LLVM code."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ CACHE_LINE = 64
 
 @intrinsic
 def clear(typing: Any, array: Any) -> Any:
-    """Zero a contiguous array with one memset. A loop that does the same compiles to three."""
+    """Zero a contiguous array with one memset. A loop over its entries would compile to three separate loops."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         view = context.make_array(array)(context, builder, arguments[0])
@@ -37,12 +37,33 @@ def prefetch(typing: Any, record: Any) -> Any:
     return types.void(record), build
 
 
+@intrinsic(prefer_literal=True)
+def warn(typing: Any, message: Any) -> Any:
+    """`warnings.warn` with a constant message. It takes the GIL, and raises if the user's filters ask for that."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        python = context.get_python_api(builder)
+        kind = ir.FunctionType(cgutils.int32_t, [python.pyobj, python.cstring, python.py_ssize_t])
+        function = cgutils.get_or_insert_function(builder.module, kind, "PyErr_WarnEx")
+        category = python.get_c_object("PyExc_UserWarning")
+        text = context.insert_const_string(builder.module, message.literal_value)
+        gil = python.gil_ensure()
+        failed = builder.call(function, [category, text, python.py_ssize_t(1)])
+        python.gil_release(gil)
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, failed)):
+            context.call_conv.return_exc(builder)
+        return context.get_dummy_value()
+
+    return (types.void(message), build) if isinstance(message, types.StringLiteral) else None
+
+
 @intrinsic
 def call(typing: Any, address: Any, arguments: Any) -> Any:
     """Call the kernel at an address from `address_of`. It must take a tuple of these very types, and return an int."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention, kinds = context.call_conv, tuple(arguments)
+        convention = context.call_conv
+        kinds = tuple(arguments)
         function = builder.inttoptr(values[0], convention.get_function_type(types.int64, kinds).as_pointer())
         unpacked = cgutils.unpack_tuple(builder, values[1])
         status, result = convention.call_function(builder, function, types.int64, kinds, unpacked)
@@ -54,11 +75,12 @@ def call(typing: Any, address: Any, arguments: Any) -> Any:
 
 
 def signature_of(*examples: Any) -> tuple[Any, ...]:
+    """The numba types of these arguments."""
     return tuple(map(typeof, examples))
 
 
 def address_of(kernel: Any, *examples: Any) -> int:
-    """Where a kernel's code for such arguments lies, in this process."""
+    """The address, in this process, of a kernel's machine code for arguments of the same types as these."""
     kernel.compile(signature := signature_of(*examples))
     compiled = kernel.overloads[signature]
     assert compiled.signature.return_type == types.int64

@@ -1,7 +1,8 @@
 """An environment's whole step in one compiled call: the caller's move, a built-in bot's replies, and the results.
 
 A bot is compiled by itself and called through its address, so these kernels compile once for a game, whoever plays.
-It is passed as that address, its network and whether it plays its best move. Address 0 stands for no bot.
+The argument `bot` holds that address, the bot's network, and whether it plays its best move. Address 0 means no bot.
+The argument `log` is the batch's event log, or None: see `orders`.
 """
 
 from functools import cache
@@ -9,32 +10,51 @@ from typing import Any
 
 import numpy as np
 
-from ludogym.envs._engine.engine import deal, drawn_seat, forfeit, look, next_seed, step, write_results
-from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED, ROWS_AHEAD, STAY, Kernels
+from ludogym.envs._engine.engine import drawn_seat, look, next_seed, write_results
+from ludogym.envs._engine.faults import count_step
+from ludogym.envs._engine.kernels import REFUSED, ROWS_AHEAD, Kernels
 from ludogym.envs._engine.native import call, prefetch, signature_of
+from ludogym.envs._engine.orders import DEAL_NEXT, STAY, move, obey
+from ludogym.envs._engine.rings import COLUMNS
 from ludogym.envs.authoring.compiler import flattened, rule
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import NOBODY, Kit, Status, Table, is_allowed
 
-DEAL_SEEDED, SKIP = -3, -4  # More orders, beside STAY and DEAL_NEXT.
-SEAT, IS_OVER, HAS_WON = 3, 4, 8  # The parts of what `turn_one` returns.
+# More orders, beside STAY and DEAL_NEXT.
+DEAL_SEEDED = -3
+SKIP = -4  # Leave the game and its outputs as they are.
+RESUME = -5  # Like STAY, for a game that paused after an action: if it now ends, write its results.
+
+# The bits of what `turn_one` returns.
+SEAT = 3
+IS_OVER = 4
+HAS_WON = 8
+PAUSED = 16
+
 NO_NETWORK = np.empty(0, np.float32), np.empty(0, np.int64)
 NO_BOT = 0, NO_NETWORK, False
 
 
 @rule
 def seat_caller(state: Table, fixed_seat: int) -> int:
+    """The caller's seat in a game that was just dealt."""
     return drawn_seat(state) if fixed_seat == NOBODY else fixed_seat
 
 
 @rule
-def reach_caller(bot: Any, state: Table, kit: Kit, seat: int, seen: Array, mask: Array) -> int:
-    """Let the bot play the other seats, then look. Returns whose view that is: with no bot, the acting seat's."""
+def _reach_caller(bot: Any, state: Table, kit: Kit, seat: int, seen: Array, mask: Array, log: Any, row: int) -> int:
+    """Let the bot play the other seats, then write the caller's observation and mask.
+
+    Returns the seat that they belong to, which with no bot is the acting seat, or NOBODY if the game paused.
+    """
     address, network, best = bot
     if not address:
         seat = state.player + 0
+    steps = 0
     while state.status == Status.ASKING and state.player != seat:
-        step(state, kit, call(address, (network, best, state, kit, seen, mask)))
+        steps = count_step(state, steps)
+        if not move(state, kit, call(address, (network, best, state, kit, seen, mask)), log, row):
+            return NOBODY
     look(state, kit, seat, seen, mask)
     return seat
 
@@ -44,6 +64,7 @@ def turn_one(
     kits: Array,
     blanks: Array,
     bot: Any,
+    log: Any,
     order: int,
     seat: int,
     seed: int,
@@ -52,35 +73,48 @@ def turn_one(
     shares: Array,
     rewards: Array,
 ) -> int:
-    """Play an action for `seat`, or deal with the caller in that seat. Returns REFUSED, or the viewer and its flags."""
+    """A step or a reset of a single environment, with the caller in `seat`. For a deal, NOBODY draws that seat.
+
+    Returns REFUSED for an illegal action. Otherwise it returns the seat that observes, with IS_OVER and HAS_WON where
+    they hold; or the caller's seat with PAUSED, to be called again with RESUME after an action or STAY after a deal.
+    """
     state, kit = states[0], kits[0]
-    if order < 0:
-        deal(states, kit, blanks, 0, seed if order == DEAL_SEEDED else next_seed(state))
-        seat = seat_caller(state, seat)
-    elif is_allowed(state, order):
-        step(state, kit, order)
-    else:
+    if order >= 0 and not is_allowed(state, order):
         return REFUSED
-    seat = reach_caller(bot, state, kit, seat, seen, mask)
-    if order < 0 or state.status != Status.OVER:
-        return seat
+    acted = order >= 0 or order == RESUME
+    if order == DEAL_SEEDED:
+        order = DEAL_NEXT
+    else:
+        seed = next_seed(state)
+    has_room = obey(states, kit, blanks, 0, STAY if order == RESUME else order, seed, log)
+    if order == DEAL_NEXT:
+        seat = seat_caller(state, seat)
+    viewer = _reach_caller(bot, state, kit, seat, seen, mask, log, 0) if has_room else NOBODY
+    if viewer == NOBODY:
+        return seat | PAUSED
+    if not acted or state.status != Status.OVER:
+        return viewer
     write_results(state, shares, rewards)
-    return seat | IS_OVER | HAS_WON * (shares[state.side[seat]] > 0)
+    return viewer | IS_OVER | HAS_WON * (shares[state.side[viewer]] > 0)
 
 
 @cache
-def direct_turn_one(kernels: Kernels) -> Any:
+def direct_turn_one(kernels: Kernels, logged: bool) -> Any:
     """`turn_one` without numba's check of the arguments' types, which takes longer than the step itself."""
-    states, kits, floats = np.zeros(1, kernels.state), np.zeros(1, kernels.kit), np.zeros(1)
-    outputs = np.zeros(1, np.float32), np.zeros(1, np.int8), floats, floats
+    states = np.zeros(1, kernels.state)
+    counts = np.zeros((1, 1), np.int64)
+    log = (np.zeros((1, 1, 1, COLUMNS), np.int8), counts, counts, 0, 0) if logged else None
+    inputs = states, np.zeros(1, kernels.kit), states, NO_BOT, log, 0, 0, np.uint64(0)
+    outputs = np.zeros(1, np.float32), np.zeros(1, np.int8), np.zeros(1), np.zeros(1)
     kernel: Any = kernels.bound(turn_one)
-    return kernel.compile(signature_of(states, kits, states, NO_BOT, 0, 0, np.uint64(0), *outputs))
+    return kernel.compile(signature_of(*inputs, *outputs))
 
 
 @flattened
 def turn_rows(
     first: int,
     last: int,
+    log: Any,
     states: Array,
     kits: Array,
     blanks: Array,
@@ -95,37 +129,42 @@ def turn_rows(
     rewards: Array,
     flags: Array,
 ) -> None:
-    """An action, STAY, DEAL_NEXT or SKIP for each game. `seats` holds those that act, and then those that view.
+    """A step of a vector environment. `seats` holds the seats that act, and afterwards those that observe.
 
-    Where an action ends a game, its results are written, and the flags: over, forfeited, and won by the actor.
+    Where an action ends a game, it writes the results, the actor's own reward, and three flags: over, forfeited, and
+    won by the actor. It replaces each order by SKIP, or in a game that paused by the order that goes on with it.
     """
     kit = kits[0]
     for row in range(first, last):
-        state, order, actor = states[row], orders[row], seats[row]
+        state, order, seat = states[row], orders[row], seats[row]
         if order == SKIP:
             continue
         prefetch(states[min(row + ROWS_AHEAD, last - 1)])
-        seat = actor
-        if is_allowed(state, order):
-            step(state, kit, order)
-        elif order == DEAL_NEXT:
-            deal(states, kit, blanks, row, next_seed(state))
+        acted = order >= 0 or order == RESUME
+        has_room = obey(states, kit, blanks, row, STAY if order == RESUME else order, next_seed(state), log)
+        if order == DEAL_NEXT:
             seat = seat_caller(state, fixed_seat)
-        elif order != STAY and state.status == Status.ASKING:
-            forfeit(state)
-        seats[row] = reach_caller(bot, state, kit, seat, observations[row], masks[row])
-        if order >= 0 and state.status == Status.OVER:
+        viewer = _reach_caller(bot, state, kit, seat, observations[row], masks[row], log, row) if has_room else NOBODY
+        if viewer == NOBODY:
+            seats[row] = seat
+            orders[row] = RESUME if acted else STAY
+            continue
+        seats[row] = viewer
+        orders[row] = SKIP
+        if acted and state.status == Status.OVER:
             write_results(state, shares[row], rewards[row])
-            own[row] = rewards[row, actor]
-            flags[0, row], flags[1, row], flags[2, row] = True, state.forfeited, shares[row, state.side[actor]] > 0
+            own[row] = rewards[row, seat]
+            flags[0, row] = True
+            flags[1, row] = state.forfeited
+            flags[2, row] = shares[row, state.side[seat]] > 0
 
 
 def check_orders(orders: Array, ended: Array, num_actions: int) -> int:
-    """Put DEAL_NEXT for the games that have ended. Returns the first other whose action is out of range, or NOBODY."""
+    """Find the first row whose action is out of range, or return NOBODY. The rows in `ended` get DEAL_NEXT instead."""
     for row in ended:
         orders[row] = 0
     outside: Any = False
-    for row in range(len(orders)):  # No early way out, so that it compiles to vector code.
+    for row in range(len(orders)):  # This loop has no early exit, so that it compiles to vector instructions.
         outside |= np.uint64(orders[row]) >= np.uint64(num_actions)
     for row in range(len(orders) if outside else 0):
         if not 0 <= orders[row] < num_actions:
@@ -138,7 +177,10 @@ def check_orders(orders: Array, ended: Array, num_actions: int) -> int:
 def decide_rows(
     first: int, last: int, states: Array, kits: Array, bot: Any, rows: Array, seen: Array, masks: Array, actions: Array
 ) -> None:
-    """The bot's move in each of these games, or the last action in one that is over. A slice works in its first row."""
+    """Write the bot's move in each of these games, or the last action in a game that is over.
+
+    The bot's working memory is row `first` of `seen` and `masks`, so that each thread has its own.
+    """
     address, network, best = bot
     for index in range(first, last):
         state = states[rows[index]]

@@ -30,6 +30,11 @@ def read_options(options: Any, setup: Setup, *known: str) -> Mapping[str, Any]:
             warnings.warn(
                 f"reset ignores {shown(name)}: it reads only {' and '.join(map(repr, known))}", stacklevel=_CALLER
             )
+    games = options.get("game")
+    given = [game for game in (games if isinstance(games, list | tuple) else [games]) if game is not None]
+    if given and not any(isinstance(game, Game) for game in given):
+        warnings.warn(f"reset ignores 'game': {shown(games)} is not a ludogym.Game", stacklevel=_CALLER)
+        return {name: value for name, value in options.items() if name != "game"}
     return options
 
 

@@ -5,20 +5,22 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED
-from ludogym.envs._engine.turns import DEAL_SEEDED, HAS_WON, IS_OVER, NO_BOT, SEAT, direct_turn_one
+from ludogym.envs._engine.kernels import DEAL_NEXT, REFUSED, STAY
+from ludogym.envs._engine.turns import DEAL_SEEDED, HAS_WON, IS_OVER, NO_BOT, PAUSED, RESUME, SEAT, direct_turn_one
 from ludogym.envs.adapters._fused import fixed_seat, is_fused
 from ludogym.envs.adapters._illegal import replacements
 from ludogym.envs.adapters._reset_options import read_options
 from ludogym.envs.adapters._settings import ON_ILLEGAL as ON_ILLEGAL, Loader, Settings, make_observation_space
 from ludogym.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from ludogym.envs.authoring.record import Array
+from ludogym.envs.authoring.table import MAX_SEATS
 from ludogym.envs.batch import Batch
-from ludogym.envs.game import Game, check_action, check_seed
+from ludogym.envs.game import ONLY_ROW, Game, check_action, check_seed
 from ludogym.envs.setup import Setup
 
 Info = dict[str, Any]
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_ONLY_SEAT = [np.array([seat]) for seat in range(MAX_SEATS)]
 
 
 class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
@@ -100,8 +102,7 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
                 raise gymnasium.error.ResetNeeded("no game is in play: call reset()")
             if type(action) is not int or not 0 <= action < setup.num_actions:
                 action = check_action(setup, action)
-            seating = self._seating
-            if batch._log is None and (seating is None or seating.is_compiled):  # `is_fused`, written out too.
+            if is_fused(batch, self._seating):
                 return self._turn(action, self._player, 0) or self._finish_step(action)
             return self._finish_step(action)
         finally:
@@ -153,17 +154,26 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
 
     def _turn(self, order: int, seat: int, seed: int) -> Any:
         """A whole step or deal in one compiled call. Returns None, with nothing changed, for an illegal action."""
-        batch, bot = self._batch, self._seating and self._seating.bot
-        setup = batch.setup
+        batch, setup, log = self._batch, self._batch.setup, self._batch._log
+        bot = self._seating and self._seating.bot
         seen, mask = np.empty(setup.layout.size, _FLOAT32), np.empty(setup.num_actions, _INT8)
         shares, rewards = np.zeros(len(setup.sides)), np.zeros(setup.num_players)
-        argument = bot.argument() if bot else NO_BOT
-        found = direct_turn_one(setup.kernels)(
-            batch.states, setup.kit, setup.blank, argument, order, seat, seed, seen, mask, shares, rewards
-        )
-        if found == REFUSED:
-            return None
-        batch._dealt, self._player = True, found & SEAT
+        kernel = direct_turn_one(setup.kernels, log is not None)
+        others = bot.argument() if bot else NO_BOT
+        while True:
+            events = log and log.argument()
+            found = kernel(
+                batch.states, setup.kit, setup.blank, others, events, order, seat, seed, seen, mask, shares, rewards
+            )
+            if found == REFUSED:
+                return None
+            if log is None or not found & PAUSED:
+                break
+            log.grow(batch.states, 0)
+            order = RESUME if order >= 0 or order == RESUME else STAY
+            seat = found & SEAT
+        batch._dealt = True
+        self._player = found & SEAT
         info = self._info(mask, shares, rewards)
         if self._has_extras:
             seen = self._with_extras(seen, info)
@@ -173,7 +183,7 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         return seen, rewards.item(seat), True, False, info
 
     def _finish_step(self, action: int) -> tuple[Any, float, bool, bool, Info]:
-        """A step that needs Python: for a user's bot, for events, or for an action that is not legal."""
+        """A step that needs Python: for a user's bot, for several bots, or for an action that is not legal."""
         batch, actor = self._batch, self._player
         replaced = not batch.over()[0] and self._play(action)
         self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
@@ -227,8 +237,8 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
 
     def _with_extras(self, observation: Array, info: Info, replaced: bool = False) -> Any:
         """Add to the info what the options ask for, and return the observation in its space's form."""
-        if self._events:
-            info["events"] = self._batch.recent_events(self._events, self._player)[0]
+        if self._events and (log := self._batch._log):
+            info["events"] = log.last(ONLY_ROW, _ONLY_SEAT[self._player], self._events)[0]
         if self._on_illegal == "replace":
             info["replaced_action"] = replaced
         if self.render_mode == "human":

@@ -332,8 +332,8 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         return truncated
 
     def _add_extras(self, info: Info, replaced: Array) -> None:
-        if self._events:
-            info["events"] = self.batch.recent_events(self._events, info["player"])
+        if self._events and (log := self.batch._log):
+            info["events"] = log.last(self.batch._all, info["player"], self._events)
             info["_events"] = np.ones(self.num_envs, np.bool_)
         if self._on_illegal == "replace":
             info["replaced_action"] = np.zeros(self.num_envs, np.bool_)

@@ -163,7 +163,8 @@ def allow(state: Table, action: int, condition: bool) -> None:
         action: An action's number.
         condition: Whether it is legal.
     """
-    state.legal[np.uint64(action) // np.uint64(WORD)] |= np.int64(condition) << (action & (WORD - 1))
+    bit = min(np.uint64(action), np.uint64(MAX_ACTIONS - 1))  # The engine then reports an action that is out of range.
+    state.legal[bit // np.uint64(WORD)] |= np.int64(condition) << np.int64(bit % np.uint64(WORD))
 
 
 @rule

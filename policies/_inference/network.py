@@ -235,7 +235,7 @@ class NetworkPolicy(BuiltInPolicy):
         return np.where(masks, outputs[:, :-1], -np.inf), outputs[:, -1]
 
     def evaluate(self, observations: Array, masks: Array, sides: int | None = None) -> tuple[Array, Array]:
-        """The network's opinion, as probabilities.
+        """The network's policy as probabilities, and its value.
 
         Args:
             observations: Shape (n, size).
@@ -243,11 +243,14 @@ class NetworkPolicy(BuiltInPolicy):
             sides: How many can win at this table; by default, as at the table that it was loaded for.
 
         Returns:
-            Each action's probability (n, actions), and the estimated chance of winning (n,).
+            Each action's probability (n, actions), and the estimated chance of winning (n,). In a game with payoffs
+            of its own, the second is the expected payoff instead.
         """
         logits, values = self.outputs(observations, masks)
-        odds, sides = np.exp(logits - logits.max(axis=1, keepdims=True)), sides or len(self.setup.sides)
-        return odds / odds.sum(axis=1, keepdims=True), np.clip(win_chance(values, sides), 0, 1)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        if self.setup.spec.payoff is None:
+            values = np.clip(win_chance(values, sides or len(self.setup.sides)), 0, 1)
+        return weights / weights.sum(axis=1, keepdims=True), values
 
     def _decider(self) -> tuple[Callable[..., int], Bindings]:
         return _decide, thinking(self.lens)

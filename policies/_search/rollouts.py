@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ludogym.envs._engine.engine import resample, step
+from ludogym.envs._engine.engine import step
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import derive
 from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.game import Game
 from ludogym.envs.players import close_games, play_to_the_end, prepare
-from ludogym.policies._search.search import SearchBot, play_on, stage, suspect
+from ludogym.policies._search.search import SearchBot, determinize, play_on, stage
 from ludogym.policies._search.stopping import run_stoppably
 from ludogym.policies.scripted import ScriptedPolicy, scripted_bots
 
@@ -62,8 +62,7 @@ def try_moves(
         if stop[0]:
             return
         work[dealt] = truth[0]
-        resample(work[dealt], kit, derive(seeds[deal], 0))
-        suspect(work[dealt], kit)
+        determinize(work[dealt], kit, derive(seeds[deal], 0))
         for index, move in enumerate(moves):
             work[tried] = work[dealt]
             step(work[tried], kit, move)

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 
 from ludogym.envs._engine.engine import look, resample, reward, share, step
+from ludogym.envs._engine.faults import count_step
 from ludogym.envs._engine.kernels import Kernels
 from ludogym.envs.authoring.compiler import Bindings, rule, shared_rule, stub
 from ludogym.envs.authoring.record import Array
-from ludogym.envs.authoring.table import MAX_ACTIONS, Status, derive, fill
+from ludogym.envs.authoring.table import MAX_ACTIONS, Status, derive
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.players import Views
 from ludogym.envs.setup import Setup
@@ -28,7 +29,7 @@ from ludogym.policies._inference.stack import stack_floats, stack_ints
 from ludogym.policies._search.stopping import run_stoppably
 from ludogym.policies.base import BuiltInPolicy, check_picked, pick_best, pick_by_softmax
 from ludogym.policies.lens import Lens
-from ludogym.policies.scripted import ScriptedBots, no_progress, script, scripted_bots
+from ludogym.policies.scripted import ScriptedBots, no_progress, score_by_script, script, scripted_bots
 
 MAX_SIMULATIONS = 1_000_000
 DEALS_A_REVIEW = 8
@@ -74,6 +75,13 @@ def play_on(guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array
     """The seat's expected outcome, once the guide has played on from here."""
 
 
+@shared_rule
+def determinize(state: Any, kit: Any, seed: int) -> None:
+    """Deal the hidden cards afresh, as the game's belief model expects opponents to hold them."""
+    resample(state, kit, seed)
+    suspect(state, kit)
+
+
 @rule
 def _share_won(state: Any, seat: int) -> float:
     return share(state, state.side[seat])
@@ -86,8 +94,7 @@ def _as_it_is(value: float, sides: int) -> float:
 
 @rule
 def expert_opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
-    fill(scores[:MAX_ACTIONS], 0)
-    script(kit, seen, mask, seed, scores)
+    score_by_script(kit, seen, mask, seed, scores)
 
 
 @shared_rule
@@ -96,7 +103,9 @@ def expert_plays_on(
 ) -> float:
     """To the end of the game, or of its stage."""
     scores = stack_floats(MAX_ACTIONS)
+    steps = 0
     while state.status == Status.ASKING:
+        steps = count_step(state, steps)
         if stage(state) != start:
             return estimate(state, kit, seat)
         look(state, kit, state.player + 0, seen, mask)
@@ -133,8 +142,11 @@ def _pair_plays_on(
 
     They play until the seat is asked in a later stage, or after at least `depth` decisions. Then its value stands in.
     """
-    out, (guide, rival) = stack_floats(MAX_WIDTH), guides
+    guide, rival = guides
+    out = stack_floats(MAX_WIDTH)
+    steps = 0
     while state.status == Status.ASKING:
+        steps = count_step(state, steps)
         look(state, kit, state.player + 0, seen, mask)
         if state.player == seat and (depth <= 0 or stage(state) != start):
             think(guide, kit, seen, mask, out)
@@ -218,8 +230,7 @@ def search_rows(
                     return
                 dealt += 1
                 work[2 * row] = guesses[row]
-                resample(work[2 * row], kit, derive(seed, dealt))
-                suspect(work[2 * row], kit)
+                determinize(work[2 * row], kit, derive(seed, dealt))
                 for move in moves[:count]:
                     work[2 * row + 1] = work[2 * row]
                     step(work[2 * row + 1], kit, move)
@@ -248,7 +259,8 @@ def _kernel(
         suspect: bots.suspect,
         stage: bots.stage,
         estimate: bots.estimate,
-        progress: bots.progress if guides else no_progress,
+        # Only a network's chance of winning can say that a win is sure. A payoff has no upper limit to come near.
+        progress: bots.progress if guides and not payoffs else no_progress,
         outcome: reward if payoffs else _share_won,
         expected: _as_it_is if payoffs else win_chance,
         opinion: (expert_opinion, network_opinion, _pair_opinion)[guides],
