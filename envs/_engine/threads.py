@@ -1,14 +1,15 @@
-"""Threads over slices of a batch.
+"""Runs a kernel on several threads, each with a slice of a batch.
 
 The kernels release the GIL, so plain threads scale. numba's own `prange` would use OpenMP, which kills forked workers.
+`ThreadPoolExecutor` is no use either: a Ctrl-C inside its `submit` can leave a thread that the exit waits for for ever.
 """
 
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from queue import SimpleQueue
 from typing import Any
 
 from ludogym.envs.errors import whole_number
@@ -25,7 +26,7 @@ def usable_cpus() -> int:
 
 @cache
 def _usable_cpus_once(process: int) -> int:
-    """Finding out reads files, which is too slow for every step."""
+    """`usable_cpus` reads files, which is too slow for every step."""
     return usable_cpus()
 
 
@@ -36,14 +37,8 @@ def default_threads() -> int:
     return min(_usable_cpus_once(os.getpid()), MAX_THREADS)
 
 
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool a process: a forked child inherits its parent's pool but none of the threads."""
-    return ThreadPoolExecutor(MAX_THREADS, "ludogym")
-
-
-class _Slice:
-    """A call that the first thread to reach it makes. Any later one waits for it to end."""
+class Task:
+    """A call that is made once, by the first thread to `run` it. Any later thread waits for that call to end."""
 
     def __init__(self, kernel: Callable[..., Any], *arguments: Any) -> None:
         self._call: tuple[Callable[..., Any], tuple[Any, ...]] | None = kernel, arguments
@@ -60,11 +55,38 @@ class _Slice:
                 self.error = error
 
     def cancel(self) -> None:
-        """Return only when no thread can be writing any more, however often Ctrl-C is pressed."""
+        """Prevent the call, or wait for its end however often Ctrl-C is pressed, since it writes to shared arrays."""
         while True:
             with suppress(KeyboardInterrupt), self._lock:
                 self._call = None
                 return
+
+
+class _Pool:
+    """Daemon threads that run tasks. They are idle at exit, since whoever hands over a task waits for it."""
+
+    def __init__(self) -> None:
+        self._tasks: SimpleQueue[Task] = SimpleQueue()
+        self._threads = 0
+
+    def offer(self, tasks: list[Task]) -> None:
+        """Let other threads begin on these tasks. The caller must still run each, in case no thread is free."""
+        with suppress(RuntimeError):  # No thread can start, as when Python is exiting.
+            while self._threads < len(tasks):
+                threading.Thread(target=self._serve, name="ludogym", daemon=True).start()
+                self._threads += 1
+        for task in tasks if self._threads else ():
+            self._tasks.put(task)
+
+    def _serve(self) -> None:
+        while True:
+            self._tasks.get().run()
+
+
+@cache
+def _pool(process: int) -> _Pool:
+    """One pool for each process, since a forked child inherits its parent's pool but none of the threads."""
+    return _Pool()
 
 
 def run_sliced(kernel: Callable[..., Any], count: int, grain: int, threads: int | None, *arguments: Any) -> None:
@@ -73,11 +95,9 @@ def run_sliced(kernel: Callable[..., Any], count: int, grain: int, threads: int 
     if slices == 1:
         kernel(0, count, *arguments)
         return
-    parts = [_Slice(kernel, count * at // slices, count * (at + 1) // slices, *arguments) for at in range(slices)]
+    parts = [Task(kernel, count * at // slices, count * (at + 1) // slices, *arguments) for at in range(slices)]
     try:
-        with suppress(RuntimeError):  # The main thread has returned, or no thread can start: this one does the rest.
-            for part in parts[1:]:
-                _pool(os.getpid()).submit(part.run)
+        _pool(os.getpid()).offer(parts[1:])
         for part in parts:
             part.run()
             if part.error:
