@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ludogym.envs._engine.journal import Journal
+from ludogym.envs._engine.journal import MANY_EVENTS, Journal
 from ludogym.envs._engine.kernels import STAY, Kernels, advance_logged, check_it_settles
 from ludogym.envs._engine.rings import COLUMNS, Log, copy_events, read_events
 from ludogym.envs._engine.threads import run_sliced
@@ -65,7 +65,8 @@ class EventLog:
 
     def grow(self, states: Array, paused_row: int) -> None:
         """Double the rings, since a game has paused for a full one."""
-        check_it_settles(self.setup, states[paused_row : paused_row + 1])
+        if self.rings.shape[2] >= MANY_EVENTS:
+            check_it_settles(self.setup, states[paused_row : paused_row + 1])
         self._make_room(self.rings.shape[2])
 
     def advance(

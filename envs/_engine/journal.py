@@ -18,7 +18,7 @@ from ludogym.envs.authoring.record import Array, copy_records, named
 from ludogym.envs.authoring.table import NO_EVENT, Status
 
 _Setup = Any  # A `ludogym.Setup`. It is built on this package, which therefore cannot import it.
-_MANY_EVENTS = 1000  # In one move. So many suggest that the game may never stop.
+MANY_EVENTS = 1000  # So many in one move suggest that the game may never stop.
 
 
 def trace(setup: _Setup, states: Array, action: int) -> Iterator[None]:
@@ -27,7 +27,7 @@ def trace(setup: _Setup, states: Array, action: int) -> Iterator[None]:
     Yields after each event, until a seat is asked or the game is over.
     """
     for number in count():
-        if number == _MANY_EVENTS:
+        if number == MANY_EVENTS:
             check_it_settles(setup, states)
         setup.kernels.next_event(states, setup.kit, action)
         if states["event"][0] != NO_EVENT:

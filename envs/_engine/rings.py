@@ -2,7 +2,7 @@
 
 A seat's ring holds the events as that seat saw them, with event number `n` at index `n % capacity`. It must keep the
 last `keep` events, and all those from the seat's mark on. The mark is the number of events at its last decision.
-Compiled code cannot allocate, so a game whose ring is full pauses between two events until Python has doubled the rings.
+Compiled code cannot allocate, so a game whose ring is full pauses between two events until Python doubles the rings.
 """
 
 from typing import Any
@@ -25,7 +25,8 @@ Log = tuple[Array, Array, Array, int, int]
 def _append(log: Log, row: int, seat: int, event: Any) -> bool:
     """Add an event to a seat's ring, and return whether the ring has room for another."""
     rings, counts, marks, keep, _ = log
-    count, capacity = counts[row, seat], rings.shape[2]
+    count = counts[row, seat]
+    capacity = rings.shape[2]
     slot = rings[row, seat, count & (capacity - 1)]
     slot[0], slot[1], slot[2], slot[3], slot[4] = event
     count += 1
@@ -95,10 +96,13 @@ def read_events(rings: Array, counts: Array, rows: Array, seats: Array, lengths:
     With no `lengths`, it writes as many as fit. Each ring and each row of `out` comes flat, so that the copies compile
     to vector instructions.
     """
-    size, width = rings.shape[2], out.shape[1]
+    size = rings.shape[2]
+    width = out.shape[1]
     last_slot = size // COLUMNS - 1
     for index, row in enumerate(rows):
-        ring, count, target = rings[row, seats[index]], counts[row, seats[index]], out[index]
+        ring = rings[row, seats[index]]
+        count = counts[row, seats[index]]
+        target = out[index]
         wanted = lengths[index] * COLUMNS if len(lengths) else min(count * COLUMNS, width)
         end = (count & last_slot) * COLUMNS
         newer = min(wanted, end)  # The others were written before the ring last wrapped round.

@@ -78,7 +78,8 @@ def turn_one(
     Returns REFUSED for an illegal action. Otherwise it returns the seat that observes, with IS_OVER and HAS_WON where
     they hold; or the caller's seat with PAUSED, to be called again with RESUME after an action or STAY after a deal.
     """
-    state, kit = states[0], kits[0]
+    state = states[0]
+    kit = kits[0]
     if order >= 0 and not is_allowed(state, order):
         return REFUSED
     acted = order >= 0 or order == RESUME
@@ -136,7 +137,9 @@ def turn_rows(
     """
     kit = kits[0]
     for row in range(first, last):
-        state, order, seat = states[row], orders[row], seats[row]
+        state = states[row]
+        order = orders[row]
+        seat = seats[row]
         if order == SKIP:
             continue
         prefetch(states[min(row + ROWS_AHEAD, last - 1)])

@@ -16,6 +16,7 @@ from ludogym import Game, IllegalActionError, LudogymError, new_game
 from ludogym.envs._engine.threads import usable_cpus
 from ludogym.envs._states.saving import check_position
 from ludogym.envs.batch import Batch
+from ludogym.envs.players import Views
 from ludogym.envs.setup import make_setup
 
 BAD_CALLS = {
@@ -31,7 +32,7 @@ BAD_CALLS = {
     "few orders": lambda batch: batch.advance([0]),
     "viewer": lambda batch: batch.advance([-1] * 4, np.array([0, 0, 0, 2])),
     "few flags": lambda batch: batch.results(np.ones(3, bool), np.zeros(4, int)),
-    "a row twice": lambda batch: batch.play([batch.game(1).legal_actions()[0]] * 2, [1, 1]),
+    "load a row twice": lambda batch: batch.load(batch.game(0), [1, 1]),
     "huge seed": lambda batch: batch.deal([2**64] * 4),
     "small out": lambda batch: batch.advance([-1] * 4, out=(np.zeros((4, 1), np.float32), np.zeros((4, 1), np.int8))),
     "load no game": lambda batch: batch.load("game"),
@@ -62,6 +63,34 @@ def test_a_bad_argument_raises_and_changes_nothing(game, name):
     with pytest.raises(LudogymError):
         BAD_CALLS[name](batch)
     assert batch.states.tobytes() == before
+
+
+@every_game
+@pytest.mark.parametrize("events", [False, True])
+def test_a_row_that_is_named_twice_is_dealt_or_played_twice_with_a_warning(game, events):
+    together, in_turn = dealt(game), dealt(game)
+    for batch in (together, in_turn) if events else ():
+        batch.keep_events(8)
+    with pytest.warns(UserWarning, match="twice"):
+        together.deal(None, [1, 1])
+    action = together.game(1).legal_actions()[0]
+    with pytest.warns(UserWarning, match="twice"):
+        together.play([action, action], [1, 1])
+    for _ in range(2):
+        in_turn.deal(None, [1])
+    for _ in range(2):
+        in_turn.play([action], [1], forfeit=True)
+    assert together.states.tobytes() == in_turn.states.tobytes() != dealt(game).states.tobytes()
+    assert not events or np.array_equal(together.recent_events(8, 0), in_turn.recent_events(8, 0))
+
+
+def test_other_calls_that_the_first_release_took_only_warn():
+    batch = dealt("facestamp")
+    with pytest.warns(UserWarning, match="only the first"):
+        assert Game(batch.setup, batch.states).to_json() == batch.game(0).to_json()
+    batch.play_out()
+    with pytest.warns(UserWarning, match="is over"):
+        assert len(Views([batch.setup] * 4, batch.states, *batch.look()[:2])) == 4
 
 
 @every_game

@@ -16,10 +16,12 @@ from support.environments import (
     pick,
     play,
     play_on,
+    run_batch,
     same,
 )
 
-from ludogym import PolicyError
+from ludogym import PolicyError, load_policy
+from ludogym.envs.adapters._fused import is_fused
 
 COUNT = 30
 
@@ -48,6 +50,30 @@ def test_events_change_nothing_else(game):
     steps = play(make(game, 3, "random", events=COUNT), 0)
     assert all(step[-1].pop("events").any() for step in steps)
     assert same(steps, play(make(game, 3, "random"), 0))
+
+
+class InPython:
+    """A built-in bot's moves, by a route that the compiled step cannot take."""
+
+    def __init__(self, name, game):
+        self.act = load_policy(name, game).act
+
+
+@every_game
+@pytest.mark.parametrize("count", [1, COUNT])
+@pytest.mark.parametrize("mode", [None, "NextStep", "SameStep"])
+def test_the_fused_step_keeps_the_same_events_as_python_while_the_log_grows(game, count, mode, monkeypatch):
+    runs = []
+    for bot, capacity in (("random", 1), (InPython("random", game), 256)):
+        monkeypatch.setattr("ludogym.envs._engine.events.FIRST_CAPACITY", capacity)
+        if mode is None:
+            env = make(game, 3, bot, events=count).unwrapped
+            runs.append([play(env, seed) for seed in range(3)])
+        else:
+            env = make_vec(game, 3, bot, events=count, autoreset_mode=mode)
+            runs.append([start := env.reset(seed=0), run_batch(env, start[1], 25)])
+        assert is_fused(env._batch, env._seating) == (bot == "random")
+    assert same(*runs)
 
 
 @every_game

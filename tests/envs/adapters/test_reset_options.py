@@ -84,7 +84,6 @@ def test_a_game_that_does_not_fit_is_refused_and_play_goes_on(build):
         (midway("beffababbo"), "is beffababbo"),
         (new_game("facestamp", 2), "num_players=2"),
         (over, "is over"),
-        (over.to_json(), "Game"),
         ([midway("facestamp")] * 2, "Game"),
     ):
         with pytest.raises(LudogymError, match=message):
@@ -97,7 +96,12 @@ def test_a_game_that_does_not_fit_is_refused_and_play_goes_on(build):
 @pytest.mark.filterwarnings("error")
 def test_an_option_that_has_no_effect_warns(build):
     env = build("facestamp")
-    for options, message in (({"first_player": 1}, "when you make"), ({"gmae": 1}, "only 'game'"), (7, "not a dict")):
+    for options, message in (
+        ({"first_player": 1}, "when you make"),
+        ({"gmae": 1}, "only 'game'"),
+        ({"game": "facestamp"}, "not a ludogym.Game"),
+        (7, "not a dict"),
+    ):
         with pytest.warns(UserWarning, match=message):
             env.unwrapped.reset(options=options)
     for harmless in ({}, {"options": 1}, {"game": None}):

@@ -137,18 +137,11 @@ def test_a_damaged_cache_costs_a_recompile_and_is_mended(toy):
     assert output_of(start(toy)) == "1111 0 cached"
 
 
-@pytest.mark.parametrize(
-    ("trouble", "second_run"),
-    [
-        ("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))", "compiled"),
-        ("import sys; sys.modules['ludogym.envs.authoring._cache'] = None", "cached"),
-    ],
-    ids=["a full disk", "a numba with other internals"],
-)
-def test_it_runs_without_its_own_cache(toy, trouble, second_run):
-    (toy / "main.py").write_text(trouble + FILES["main.py"])
-    assert [output_of(start(toy)) for _ in range(2)] == ["1111 0 compiled", f"1111 0 {second_run}"]
-    assert not list(toy.rglob("*.partial"))
+def test_it_runs_on_a_full_disk(toy):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    (toy / "main.py").write_text(limit + FILES["main.py"])
+    assert output_of(start(toy)) == "1111 0 compiled"
+    assert not [path for path in (toy / "cache").rglob("*") if path.is_file()]
 
 
 def test_numbas_debugging_switch_is_named(monkeypatch):
