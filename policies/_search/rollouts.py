@@ -1,4 +1,7 @@
-"""What each legal move leads to, on the same imagined deals. Unlike a search, this spends as much on every move."""
+"""Monte Carlo estimates of every legal move, from determinized rollouts on the same deals.
+
+Unlike a search, this spends the same budget on every move, so that each estimate has a standard error.
+"""
 
 from typing import Any, NamedTuple
 
@@ -27,11 +30,15 @@ class Rollouts(NamedTuple):
     payoffs: Array | None  # In a game that has its own.
 
 
-def roll_out(policy: Any, game: Game, seed: int) -> Rollouts:
-    """A search bot plays on as in its own simulations. Any other bot plays every seat to the end."""
-    moves, searches = np.array(game.legal_actions()), isinstance(policy, SearchBot)
+def roll_out(policy: Any, game: Game, seed: int, *, deals: int | None = None) -> Rollouts:
+    """Estimate every legal move, on as many `deals` as the bot's budget allows unless that is given.
+
+    A search bot rolls out as in its own search. Any other bot plays every seat to the end.
+    """
+    moves = np.array(game.legal_actions())
+    searches = isinstance(policy, SearchBot)
     budget = policy.tuning.simulations if searches else PLAYOUTS
-    seeds = spread_seeds(seed, max(budget // len(moves) if len(moves) > 1 else 0, FEWEST_DEALS))
+    seeds = spread_seeds(seed, deals or max(budget // len(moves) if len(moves) > 1 else 0, FEWEST_DEALS))
     parts = np.array_split(seeds, -(-len(seeds) // DEALS_A_CALL))
     if searches and game.setup.spec.payoff is None:
         return Rollouts(np.vstack([_by_search(policy, game, moves, part) for part in parts]), None)
@@ -56,8 +63,14 @@ def try_moves(
     results: Array,
     stop: Array,
 ) -> None:
-    kit, seat, start = kits[0], truth[0].player + 0, stage(truth[0])
-    dealt, tried, seen, mask = 2 * first, 2 * first + 1, observations[first], masks[first]
+    """For each seed, determinize the game, and write the result of one rollout after each move."""
+    kit = kits[0]
+    seat = truth[0].player + 0
+    start = stage(truth[0])
+    dealt = 2 * first
+    tried = 2 * first + 1
+    seen = observations[first]
+    mask = masks[first]
     for deal in range(first, last):
         if stop[0]:
             return
@@ -70,7 +83,9 @@ def try_moves(
 
 
 def _by_search(bot: SearchBot, game: Game, moves: Array, seeds: Array) -> Array:
-    setup, count, (kernel, guide) = game.setup, len(seeds), bot.bound(try_moves)
+    setup = game.setup
+    count = len(seeds)
+    (kernel, guide) = bot.bound(try_moves)
     states = game.clone().states, setup.record.zeros(2 * count), setup.kit
     scratch = np.empty((count, setup.layout.size), np.float32), np.empty((count, setup.num_actions), np.int8)
     results = np.empty((count, len(moves)))
@@ -79,8 +94,10 @@ def _by_search(bot: SearchBot, game: Game, moves: Array, seeds: Array) -> Array:
 
 
 def _to_the_end(policy: Any, game: Game, moves: Array, seeds: Array) -> tuple[Array, Array]:
-    setup, seat = game.setup, game.current_player or 0
-    batch, deals = Batch(setup, len(seeds) * len(moves)), [game.resample(seed) for seed in seeds.tolist()]
+    setup = game.setup
+    seat = game.current_player or 0
+    batch = Batch(setup, len(seeds) * len(moves))
+    deals = [game.resample(seed) for seed in seeds.tolist()]
     prepare(batch, [policy])
     batch.load([deal for deal in deals for _ in moves], seeds=~seeds.repeat(len(moves)))
     batch.play(np.tile(moves, len(seeds)))
