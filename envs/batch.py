@@ -20,9 +20,9 @@ from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
 
 MAX_GAMES = 2_000_000
-MAX_EVENTS = 100_000  # That a seat can ask for at each step,
-MAX_EVENTS_IN_ALL = 2**28  # and that all the seats of a batch can.
-GAMES_A_THREAD = 2048  # With fewer, handing the work over costs more than it saves.
+MAX_EVENTS = 100_000  # The most events that one seat can ask for at each step.
+MAX_EVENTS_IN_ALL = 2**28  # The most for all the games of a batch together.
+GAMES_A_THREAD = 2048  # With fewer games, handing work to a thread costs more than it saves.
 _OVER = Status.OVER.value
 _NO_VIEWERS = np.empty(0, np.int64)
 
@@ -58,7 +58,8 @@ class Batch:
             raise LudogymError("a batch needs at least one setup")
         if len({(setup.game, setup.kit.tobytes(), setup.layout.state_size) for setup in setups}) > 1:
             raise LudogymError("the games of one batch must share their kinds of card")
-        self.setups, self.setup = setups, max(setups, key=lambda setup: setup.num_players)
+        self.setups = setups
+        self.setup = max(setups, key=lambda setup: setup.num_players)
         if any(len(setup.sides) > len(self.setup.sides) for setup in setups):
             raise LudogymError("in one batch, the table with the most seats must also have the most sides")
         self.size = whole_number("the number of games in a batch", size, 1, MAX_GAMES)
@@ -76,8 +77,11 @@ class Batch:
     @classmethod
     def _around(cls, game: Game) -> Batch:
         """For asking a bot about one game, whose events and memories it shares. Never step it."""
-        batch, clone = cls(game.setup, 1), game.clone()
-        batch.states, batch._log, batch._dealt = clone.states, clone._log, True
+        batch = cls(game.setup, 1)
+        clone = game.clone()
+        batch.states = clone.states
+        batch._log = clone._log
+        batch._dealt = True
         if game.has_history:
             batch._memories = game._memories
         return batch
@@ -218,11 +222,13 @@ class Batch:
         Returns:
             The observations, boolean masks and seeds that a bot's `act` takes.
         """
-        rows, setup = self._rows(rows), self.setup
+        rows = self._rows(rows)
+        setup = self.setup
         if seat is not None:
             seat = whole_number("seat", seat, 0, min(each.num_players for each in self.setups) - 1)
         observations = np.empty((len(rows), setup.layout.size), np.float32)
-        masks, seeds = np.empty((len(rows), setup.num_actions), np.int8), np.empty(len(rows), np.int64)
+        masks = np.empty((len(rows), setup.num_actions), np.int8)
+        seeds = np.empty(len(rows), np.int64)
         viewer = NOBODY if seat is None else seat
         with self.lock:
             setup.kernels.look_rows(self.states, setup.kit, rows, viewer, observations, masks, seeds)
@@ -231,7 +237,8 @@ class Batch:
     def masks(self) -> Array:
         """The acting seats' boolean masks, without the cost of their observations."""
         with self.lock:
-            words, over = self.states["legal"][self._rows(None)].astype("<i8"), self.over()
+            words = self.states["legal"][self._rows(None)].astype("<i8")
+            over = self.over()
         masks = np.unpackbits(words.view(np.uint8), 1, self.setup.num_actions, "little").view(np.bool_)
         masks[over, -1] = True
         return masks
@@ -247,7 +254,8 @@ class Batch:
     def score(self, rows: Any = None) -> tuple[Array, Array]:
         """Each side's share of the win and each seat's reward: zeros until a game ends."""
         rows = self._rows(rows)
-        shares, rewards = np.zeros((len(rows), len(self.setup.sides))), np.zeros((len(rows), self.setup.num_players))
+        shares = np.zeros((len(rows), len(self.setup.sides)))
+        rewards = np.zeros((len(rows), self.setup.num_players))
         with self.lock:
             self.setup.kernels.score_rows(self.states, rows, shares, rewards)
         return shares, rewards
@@ -257,9 +265,13 @@ class Batch:
 
         They are zeros where `ended` is false.
         """
-        rows, size, setup = self._rows(None), self.size, self.setup
-        ended, seats = self._one_a_row("flags", ended, rows, np.bool_), self._one_a_row("seats", seats, rows, np.int64)
-        shares, rewards = np.zeros((size, len(setup.sides))), np.zeros((size, setup.num_players))
+        rows = self._rows(None)
+        size = self.size
+        setup = self.setup
+        ended = self._one_a_row("flags", ended, rows, np.bool_)
+        seats = self._one_a_row("seats", seats, rows, np.int64)
+        shares = np.zeros((size, len(setup.sides)))
+        rewards = np.zeros((size, setup.num_players))
         out = np.zeros(size), shares, rewards, np.zeros(size, np.bool_)
         with self.lock:
             setup.kernels.report_ends(self.states, ended, seats, *out)
@@ -267,14 +279,16 @@ class Batch:
 
     def waiting_for_others(self, seats: Array, rows: Any = None) -> Array:
         """Those of the rows whose game asks another seat than `seats[row]`."""
-        rows, seats = self._rows(rows), self._one_a_row("seats", seats, self._all, np.int64)
+        rows = self._rows(rows)
+        seats = self._one_a_row("seats", seats, self._all, np.int64)
         found = np.empty(len(rows), np.int64)
         count = self.setup.kernels.find_waiting(self.states, rows, seats, found)
         return self.all_rows if rows is self._all and count == self.size else found[:count]
 
     def draw_seats(self, seats: Array, rows: Any = None) -> None:
         """Set `seats[row]` to a seat drawn from each game's seed."""
-        rows, drawn = self._rows(rows), np.empty(self.size, np.int64)
+        rows = self._rows(rows)
+        drawn = np.empty(self.size, np.int64)
         with self.lock:
             self.setup.kernels.draw_seats(self.states, rows, drawn)
         seats[rows] = drawn[rows]
@@ -293,7 +307,8 @@ class Batch:
         Returns:
             Observations, int8 masks, the seats that they belong to, and whether each game is over.
         """
-        setup, size = self.setup, self.size
+        setup = self.setup
+        size = self.size
         orders = self._one_a_row("actions", orders, self._rows(None), np.int64)
         viewers = _NO_VIEWERS if viewers is None else self._seats("viewer", viewers, self._all)
         results = *self._outputs(out), np.empty(size, np.int64), np.empty(size, np.bool_)
@@ -327,7 +342,8 @@ class Batch:
 
     def _outputs(self, reused: tuple[Array, Array] | None) -> tuple[Array, Array]:
         """Arrays for every game's observation and mask."""
-        wide, narrow = (self.size, self.setup.layout.size), (self.size, self.setup.num_actions)
+        wide = (self.size, self.setup.layout.size)
+        narrow = (self.size, self.setup.num_actions)
         if reused is None:
             return np.empty(wide, np.float32), np.empty(narrow, np.int8)
         if not (_can_write(reused[0], wide, np.float32) and _can_write(reused[1], narrow, np.int8)):
@@ -339,7 +355,7 @@ class Batch:
         if self._memories and len(rows := self._rows(rows, once=True)):
             rewards = self.score(rows)[1]
             for memory in self._memories:
-                memory.close(rows, rewards)
+                memory.close(rows, rewards, self.over(rows))
             self._memories[:] = [memory for memory in self._memories if memory.is_open]
 
     def _seeds(self, seeds: Any, rows: Array) -> Array:
@@ -348,7 +364,8 @@ class Batch:
     def _sources(self, games: Any, rows: Array) -> tuple[list[Game], Array]:
         """Checked copies of the games to load, and which of them each row takes."""
         if isinstance(games, Game):
-            games, picks = [games], np.zeros_like(rows)
+            games = [games]
+            picks = np.zeros_like(rows)
         elif not isinstance(games, Sequence | np.ndarray) or not all(isinstance(game, Game) for game in games):
             raise LudogymError(f"expected a ludogym.Game, or a list of them, not {shown(games)}", subject="game")
         elif len(games) != len(rows):

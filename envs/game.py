@@ -68,7 +68,8 @@ class Position:
         return position
 
     def _hold(self, setup: Setup, states: Array) -> None:
-        self.setup, self.states = setup, states
+        self.setup = setup
+        self.states = states
 
     @property
     def state(self) -> Any:
@@ -133,7 +134,8 @@ class Position:
         return self.text()
 
     def _score(self) -> tuple[Array, Array]:
-        shares, rewards = np.zeros((1, len(self.setup.sides))), np.zeros((1, self.num_players))
+        shares = np.zeros((1, len(self.setup.sides)))
+        rewards = np.zeros((1, self.num_players))
         self.setup.kernels.score_rows(self.states, ONLY_ROW, shares, rewards)
         return shares[0], rewards[0]
 
@@ -158,7 +160,9 @@ class Game(Position):
         check_foreign(setup, self.states)
 
     def _hold(self, setup: Setup, states: Array) -> None:
-        self.setup, self.states, self._lock = setup, states, threading.RLock()
+        self.setup = setup
+        self.states = states
+        self._lock = threading.RLock()
 
     @classmethod
     def deal(cls, setup: Setup, seed: int | None = None, *, history: bool = False) -> Game:
@@ -172,7 +176,8 @@ class Game(Position):
         Returns:
             The game at its first decision.
         """
-        game, seeds = cls._of(setup, setup.record.zeros()), np.array([check_seed(seed)])
+        game = cls._of(setup, setup.record.zeros())
+        seeds = np.array([check_seed(seed)])
         if history:
             log = game._keep(EventLog(setup, 1, EVERYTHING))
             log.advance(game.states, setup.blank, ONLY_ROW, np.array([DEAL_NEXT]), seeds)
@@ -329,7 +334,8 @@ class Game(Position):
 
     def _keep(self, log: EventLog) -> EventLog:
         require_events(self.setup, "history")
-        self._log, self._memories = log, []
+        self._log = log
+        self._memories = []
         return log
 
     def _seat(self, seat: int | None) -> int:
@@ -343,15 +349,18 @@ class Game(Position):
         return order
 
     def _look(self, seat: int | None) -> tuple[Array, Array]:
-        setup, seeds = self.setup, np.empty(1, np.int64)
-        observations, masks = np.empty((1, setup.layout.size), np.float32), np.empty((1, setup.num_actions), np.int8)
+        setup = self.setup
+        seeds = np.empty(1, np.int64)
+        observations = np.empty((1, setup.layout.size), np.float32)
+        masks = np.empty((1, setup.num_actions), np.int8)
         with self._lock:
             setup.kernels.look_rows(self.states, setup.kit, ONLY_ROW, self._seat(seat), observations, masks, seeds)
         return observations[0], masks[0]
 
     def _events(self, action: int) -> list[Position]:
         """A copy is traced, so that an interrupt never leaves the game between two decisions."""
-        setup, states = self.setup, copy_records(self.states)
+        setup = self.setup
+        states = copy_records(self.states)
         positions = [Position._of(setup, copy_records(states)) for _ in trace(setup, states, action)]
         if self._log is not None:
             self._log.advance(self.states, setup.blank, ONLY_ROW, np.array([action]))

@@ -1,4 +1,4 @@
-"""What a virtual player is, and how one is asked for its moves."""
+"""The protocols that a bot implements, and the functions that ask bots for their moves."""
 
 from __future__ import annotations
 
@@ -67,7 +67,9 @@ class View:
     """
 
     def __init__(self, guess: Game, observation: Array, mask: Array) -> None:
-        self._guess, self.observation, self.mask = guess, observation, mask
+        self._guess = guess
+        self.observation = observation
+        self.mask = mask
 
     def resample(self, seed: int) -> Game:
         """A game that this seat cannot tell from the true one. Each seed deals the hidden cards anew."""
@@ -85,7 +87,9 @@ class Views:
     """
 
     def __init__(self, setups: Sequence[Setup], states: Array, observations: Array, masks: Array) -> None:
-        self.setups, self.observations, self.masks = setups, observations, masks
+        self.setups = setups
+        self.observations = observations
+        self.masks = masks
         check_records(setups[0], states[:1])
         self.guesses = copy_records(states)
         if len(status := self.guesses["status"][self.guesses["status"] != Status.ASKING.value]):
@@ -163,7 +167,8 @@ def choose(policy: Any, batch: Batch, rows: Array, name: str | None = None) -> A
     memory = next((each for each in batch._memories if each.policy is policy), None)
     if memory is None:
         batch._memories.append(memory := Memory(policy, name, batch._log))
-    actions, tables = np.empty(len(rows), np.int64), rows % len(batch.setups)
+    actions = np.empty(len(rows), np.int64)
+    tables = rows % len(batch.setups)
     for setup in dict.fromkeys(batch.setups):  # A context has one setup.
         here = np.array([each is setup for each in batch.setups])[tables]
         if len(own := rows[here]):

@@ -17,7 +17,8 @@ class BuiltInPolicy:
     """A policy for one game, at any table size. `act` reads the observations of the deck in `setup`."""
 
     def __init__(self, name: str, setup: Setup) -> None:
-        self.name, self.setup = name, setup
+        self.name = name
+        self.setup = setup
 
     def check(self, setup: Setup) -> None:
         """Refuse a game that this policy cannot play."""
@@ -71,25 +72,28 @@ def check_picked(actions: Array) -> Array:
 
 
 def _plain(values: Any, dtype: type) -> Array:
+    """A contiguous, writable array. numba would compile a kernel again for any other kind."""
     values = np.ascontiguousarray(values, dtype)
     return values if values.flags.writeable else values.copy()
 
 
 @rule
 def wins_tie(seed: int, action: int, ties: int) -> bool:
-    """Whether the latest of so many equal actions takes the place of the one chosen so far."""
+    """Reservoir sampling: whether the latest of `ties` equal actions replaces the one chosen so far."""
     return pick_below(derive(seed, action), ties) == 0
 
 
 @rule
 def pick_best(scores: Array, mask: Array, seed: int) -> int:
     """The legal action with the best score, ties drawn at random; -1 if there is none."""
-    best, ties = -1, 0
+    best = -1
+    ties = 0
     for action in range(len(mask)):
         if not mask[action]:
             continue
         if best < 0 or scores[action] > scores[best]:
-            best, ties = action, 1
+            best = action
+            ties = 1
         elif scores[action] == scores[best]:
             ties += 1
             if wins_tie(seed, action, ties):
@@ -99,11 +103,13 @@ def pick_best(scores: Array, mask: Array, seed: int) -> int:
 
 @rule
 def pick_by_softmax(logits: Array, mask: Array, seed: int) -> int:
-    """A legal action drawn from the logits' softmax, by adding Gumbel noise; -1 if there is none."""
-    best, highest = -1, 0.0
+    """A legal action sampled from the logits' softmax with the Gumbel-max trick; -1 if there is none."""
+    best = -1
+    highest = 0.0
     for action in range(len(mask)):
         if mask[action]:
             noisy = logits[action] - math.log(-math.log(uniform(seed, action)))
             if best < 0 or noisy > highest:
-                best, highest = action, noisy
+                best = action
+                highest = noisy
     return best

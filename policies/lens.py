@@ -1,4 +1,4 @@
-"""A lens turns an observation into features of the position, and of each legal move.
+"""A lens is a feature extractor: it turns an observation into features of the position and of each legal move.
 
 A network that reads those features scores every move with the same weights, so what it learns of one card, colour or
 opponent holds for the others.
@@ -41,8 +41,8 @@ class Lens:
             returns `position_notes`. No feature may be beyond 1,000, either side of zero.
         position_notes: How many features a position has, at most 256.
         move_notes: How many a move has, at most 128.
-        integers: Whether its networks play in 16-bit integers, which is quicker. Features are then rounded to 512ths,
-            and should stay within about 10 of zero.
+        integers: Whether its networks play in 16-bit integers, which is quicker. Features are then rounded to
+            multiples of 1/512, and should stay within about 10 of zero.
     """
 
     take_notes: Callable[[Any, Array, Array, Array, Array], int]
@@ -57,7 +57,7 @@ class Lens:
 
 @intrinsic
 def note(typing: Any, out: Any, at: Any, values: Any) -> Any:
-    """Write a tuple of numbers of any types from `out[at]` on, and return the place after them."""
+    """Write a tuple of numbers of any types from `out[at]` on, and return the index after them."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         store = context.get_function(operator.setitem, types.void(out, types.uintp, out.dtype))

@@ -63,13 +63,13 @@ def no_progress(state: Any) -> float:
 
 
 class Tuning(NamedTuple):
-    """How a search spends its time.
+    """The hyperparameters of a search. Its rollout policy is the expert or a network, whose scores also act as a prior.
 
     Attributes:
         simulations: Its budget for a move, unless its name gives one.
         depth: The decisions that a network plays before its value stands in, unless the stage ends first.
-        trust: How many simulated wins it takes to outweigh one point of the guide's scores.
-        margin: A move that the guide scores this far under its favourite is not tried.
+        trust: The prior's weight: how many simulated wins it takes to outweigh one point of the prior's scores.
+        margin: A move that the prior scores this far under its favourite is not tried.
         doubt: A move that trails by so many standard errors is dropped at once. 0 never drops one early.
     """
 
@@ -86,15 +86,16 @@ class ScriptedBots:
 
     Attributes:
         greedy: `(kit, observation, mask, seed, scores)` scores the legal actions, and the best is played.
-        expert: The same for `expert`, which also guides `search`.
-        suspect: `(state, kit)` rearranges a resampled game's hidden cards as sensible opponents would hold them.
+        expert: The same for `expert`, which is also the rollout policy of `search`.
+        suspect: The belief model. `(state, kit)` rearranges a resampled game's hidden cards as sensible opponents
+            would hold them.
         stage: `(state)` gives a number, such as the round. A simulation stops once it changes.
         estimate: `(state, kit, seat)` gives the seat's chance of winning there, or its expected payoff.
         search: The tuning of `search`.
         master: The tuning of `master`.
         lenses: Features for networks that score moves. Policy files and training name one by its number, from 1.
         progress: `(state)` says how near the end is, from 0 to 1, so that `master` does not put off a sure win.
-            Below 0, it is in no hurry.
+            A negative number turns that off.
         random_deck: Plain Python, `(generator)`: a deck that a real box might hold, for training on varied decks.
     """
 
@@ -111,6 +112,7 @@ class ScriptedBots:
 
 
 def scripted_bots(game: str) -> ScriptedBots | None:
+    """The game's scripts and its advice to search, or None if it has registered none."""
     reference = find_game(game).bots
     return None if reference is None else resolve(reference)
 
@@ -120,6 +122,7 @@ def lenses(game: str) -> tuple[Lens, ...]:
 
 
 def find_lens(game: str, number: Any) -> Lens:
+    """The game's lens with this number, counted from 1."""
     known = lenses(game)
     if type(number) is not int or not 1 <= number <= len(known):
         choices = listing([str(each + 1) for each in range(len(known))]) or "none"
@@ -128,12 +131,14 @@ def find_lens(game: str, number: Any) -> Lens:
 
 
 def lens_number(game: str, lens: Lens | None) -> int:
+    """The number by which files name a lens; 0 for none."""
     return lenses(game).index(lens) + 1 if lens else 0
 
 
 def follow_script(
     first: int, last: int, kits: Array, observations: Array, masks: Array, seeds: Array, actions: Array
 ) -> None:
+    """Write the script's move for each observation."""
     scores = stack_floats(MAX_ACTIONS)
     for row in range(first, last):
         score_by_script(kits[0], observations[row], masks[row], seeds[row], scores)
@@ -141,9 +146,11 @@ def follow_script(
 
 
 def _decide_by_script(network: Any, best: bool, state: Any, kit: Any, seen: Array, mask: Array) -> int:
+    """The script's move in one game, for `CompiledBot`."""
     if count_legal(state) == 1:
         return nth_legal(state, 0)
-    scores, seed = stack_floats(MAX_ACTIONS), np.uint64(bot_seed(state))
+    scores = stack_floats(MAX_ACTIONS)
+    seed = np.uint64(bot_seed(state))
     look(state, kit, state.player + 0, seen, mask)
     score_by_script(kit, seen, mask, seed, scores)  # type: ignore[arg-type]
     return pick_best(scores, mask, seed)  # type: ignore[arg-type]
@@ -151,11 +158,15 @@ def _decide_by_script(network: Any, best: bool, state: Any, kit: Any, seen: Arra
 
 def _decide_by_chance(network: Any, best: bool, state: Any, kit: Any, seen: Array, mask: Array) -> int:
     """`pick_best` when all moves tie, which needs neither an observation nor a mask."""
-    seed, chosen, ties = bot_seed(state), 0, 0
+    seed = bot_seed(state)
+    chosen = 0
+    ties = 0
     for word in range(len(state.legal)):
         bits = state.legal[word]
         while bits:
-            action, ties, bits = word * WORD + lowest_bit(bits), ties + 1, bits & (bits - 1)
+            action = word * WORD + lowest_bit(bits)
+            ties = ties + 1
+            bits = bits & (bits - 1)
             chosen = action if wins_tie(seed, action, ties) else chosen
     return chosen
 

@@ -1,4 +1,4 @@
-"""How a bot's fault is put to the user."""
+"""The error messages for a bot's faults."""
 
 from ludogym.envs.errors import PolicyError, printable, shown
 from ludogym.envs.game import Game
@@ -19,8 +19,10 @@ def raised(error: BaseException) -> str:
 def blame(policy: object, name: str | None, fault: str, game: Game | None = None, asked: int = 1) -> PolicyError:
     """The error for a fault, with the position that the bot was given: the first, if it was given `asked` of them."""
     message = f"bot '{printable(name) if name else policy_name(policy)}' {fault}"
-    if game is None:
-        return PolicyError(message)
-    which = f"The first of the {asked} positions it was given" if asked > 1 else "The position"
-    seat = int(game.state.player)
-    return PolicyError(f"{message}\n{which} (seat {seat}, game seed {game.seed}):\n{game.text(seat)}")
+    if game is not None:
+        which = f"The first of the {asked} positions it was given" if asked > 1 else "The position"
+        seat = int(game.state.player)
+        message += f"\n{which} (seat {seat}, game seed {game.seed}):\n{game.text(seat)}"
+    error = PolicyError(message)
+    vars(error)["bot"] = name or policy_name(policy)  # For the arena, which keeps count of each bot's faults.
+    return error

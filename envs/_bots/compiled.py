@@ -18,17 +18,21 @@ from ludogym.envs.setup import Setup
 
 
 class CompiledBot:
-    """A policy whose class has `_decider()`. That gives a kernel `(network, best, state, kit, seen, mask)`, which
-    returns the move that `act` would make, and the stubs to bind in it. `seen` and `mask` are its working memory.
+    """A built-in policy that kernels can call by its address.
+
+    The policy's class has `_decider()`, which gives a kernel and the stubs to bind in it. That kernel takes `(network,
+    best, state, kit, seen, mask)`, and returns the move that `act` would make. `seen` and `mask` are its working
+    memory.
     """
 
     def __init__(self, policy: Any) -> None:
-        self.policy, self.has_network = policy, hasattr(policy, "network")
+        self.policy = policy
+        self.has_network = hasattr(policy, "network")
         self.games_a_thread = 256 if self.has_network else 1024
 
     @classmethod
     def of(cls, policy: Any, setup: Setup) -> CompiledBot | None:
-        """None for a user's bot, which a subclass, a wrapper or a built-in bot with another `act` is too."""
+        """None for a user's bot. A subclass, a wrapper or a built-in bot with a replaced `act` counts as one."""
         if "_decider" not in vars(type(policy)) or "act" in vars(policy):
             return None
         own = policy.setup
@@ -36,17 +40,21 @@ class CompiledBot:
         return cls(policy) if fits else None
 
     def argument(self) -> tuple[int, Any, bool]:
+        """The bot as the kernels of `turns` take it."""
         if self.has_network:
             return self._address, self.policy.network, bool(self.policy.deterministic)
         return self._address, NO_NETWORK, False
 
     def decide(self, batch: Batch, rows: Array) -> Array:
-        setup, rows = batch.setup, batch._rows(rows)
+        """The bot's move in each of these games."""
+        setup = batch.setup
+        rows = batch._rows(rows)
         scratch = (
             np.empty((len(rows), setup.layout.size), np.float32),
             np.empty((len(rows), setup.num_actions), np.int8),
         )
-        actions, kernel = np.empty(len(rows), np.int64), setup.kernels.bound(decide_rows)
+        actions = np.empty(len(rows), np.int64)
+        kernel = setup.kernels.bound(decide_rows)
         with batch.lock:
             arguments = (batch.states, setup.kit, self.argument(), rows, *scratch, actions)
             run_sliced(kernel, len(rows), self.games_a_thread, batch.num_threads, *arguments)
@@ -64,6 +72,8 @@ class CompiledBot:
 @cache
 def _compiled(kernels: Kernels, function: Callable[..., int], bindings: Any) -> tuple[int, Any]:
     """The address, and the kernel that keeps its code alive."""
-    kernel, scratch = kernels.compile(function, bindings), (np.zeros(1, np.float32), np.zeros(1, np.int8))
-    state, kit = np.zeros(1, kernels.state)[0], np.zeros(1, kernels.kit)[0]
+    kernel = kernels.compile(function, bindings)
+    scratch = (np.zeros(1, np.float32), np.zeros(1, np.int8))
+    state = np.zeros(1, kernels.state)[0]
+    kit = np.zeros(1, kernels.kit)[0]
     return address_of(kernel, NO_NETWORK, False, state, kit, *scratch), kernel

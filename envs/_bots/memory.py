@@ -76,8 +76,10 @@ class Memory:
     """The games that one bot has open in a batch: an id for each seat, and how many events it was given there."""
 
     def __init__(self, policy: Any, name: str | None, log: EventLog) -> None:
-        self.policy, self._name = policy, name
-        self._ids, self._given = np.zeros_like(log.counts), np.zeros_like(log.counts)
+        self.policy = policy
+        self._name = name
+        self._ids = np.zeros_like(log.counts)
+        self._given = np.zeros_like(log.counts)
 
     @property
     def is_open(self) -> bool:
@@ -96,10 +98,13 @@ class Memory:
             history = [log.journal.lines(setup, *place) for place in zip(rows.tolist(), seats.tolist(), strict=True)]
         return Context(ids, first, events, setup, history, seats)
 
-    def close(self, rows: Array, rewards: Array) -> None:
-        """`rewards` has a row for each of these games, and a column a seat."""
+    def close(self, rows: Array, rewards: Array, over: Array) -> None:
+        """End the bot's ids in these games. `rewards` has a column a seat. A game that is not `over` was abandoned."""
+        if reads_words(self.policy):  # A transcript must tell an abandoned game from a draw.
+            rewards = np.where(over[:, None], rewards, np.nan)
         ids = self._ids[rows]
-        self._ids[rows], self._given[rows] = _CLOSED, 0
+        self._ids[rows] = _CLOSED
+        self._given[rows] = 0
         if (seated := ids != _CLOSED).any() and callable(end := getattr(self.policy, "end", None)):
             try:
                 end(ids[seated], rewards[seated])

@@ -27,7 +27,8 @@ class _OneGame:
     """The single environment's members for one row. What the games share comes from the batch."""
 
     def __init__(self, envs: Any, row: int) -> None:
-        self._envs, self._row = envs, row
+        self._envs = envs
+        self._row = row
 
     def __getattr__(self, name: str) -> Any:
         if (name, self._row) in self._envs._own_attributes:
@@ -84,7 +85,8 @@ class EachGame:
     """Some games of a `CardGameVectorEnv`, by default all."""
 
     def __init__(self, envs: Any, rows: Iterable[int] | None = None) -> None:
-        self._envs, every = envs, range(envs.num_envs)
+        self._envs = envs
+        every = range(envs.num_envs)
         self._rows = every if rows is None else [every[row] for row in rows]
 
     def get(self, name: str) -> list[Any]:
@@ -104,7 +106,8 @@ class EachGame:
 
     def set(self, name: str, values: Sequence[Any]) -> None:
         """Give each game its value."""
-        envs, groups = self._envs, self._grouped(values)
+        envs = self._envs
+        groups = self._grouped(values)
         if name == "opponents":
             envs._swap(groups)
         elif name in _FIXED or (name in envs.setup.options and name not in _SHARED):

@@ -34,7 +34,9 @@ def take_turns(
     Returns the observations, the masks, the seats that they belong to, the actors' rewards, the shares of the win, all
     seats' rewards, and the flags of `turn_rows`.
     """
-    setup, size, log = batch.setup, batch.size, batch._log
+    setup = batch.setup
+    size = batch.size
+    log = batch._log
     bot = seating.bot if seating else None
     seen = batch._outputs(out)
     seats = actors.copy()

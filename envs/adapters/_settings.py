@@ -33,7 +33,7 @@ def make_observation_space(setup: Setup, mask_in: str) -> spaces.Space[Any]:
 
 
 class Settings:
-    """Comes before Gymnasium's class among the bases, since it refines `spec` and `np_random`."""
+    """The base of both Gymnasium environments. It precedes Gymnasium's class, to refine `spec` and `np_random`."""
 
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
@@ -50,7 +50,9 @@ class Settings:
         events: int,
         load_opponents: Loader | None,
     ) -> None:
-        self._batch, self._renderer, self._load_opponents = batch, renderer, load_opponents
+        self._batch = batch
+        self._renderer = renderer
+        self._load_opponents = load_opponents
         self._mask_in = one_of("mask_in", mask_in, MASK_IN)
         self._events = whole_number("events", events, 0, MAX_EVENTS)
         self.on_illegal = on_illegal
@@ -117,7 +119,9 @@ class Settings:
 
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
-        self._np_random, self._np_random_seed, self._own_generator = generator, -1, True
+        self._np_random = generator
+        self._np_random_seed = -1
+        self._own_generator = True
 
     def _review_extras(self) -> None:
         """One flag for all that is optional, so that a step tests no more than that."""

@@ -19,13 +19,15 @@ class _Lineup(NamedTuple):
 
 
 class Seating:
-    """`opponents` is one policy for all the other seats, or one for each, in play order from the learner.
+    """The bots of each game in a batch, and the learner's seat.
 
-    Each game has a lineup of its own, since new opponents wait for that game's next deal.
+    `opponents` is one policy for all the other seats, or one for each, in play order from the learner. Each game has a
+    lineup of its own, since new opponents wait for that game's next deal.
     """
 
     def __init__(self, batch: Batch, opponents: Any, seat: int | None, *, given: Any = None, events: int = 0) -> None:
-        self.batch, self._events = batch, events
+        self.batch = batch
+        self._events = events
         self._lineups = [self._line_up(opponents, given)]
         self._current = np.zeros(batch.size, np.int64)  # Each game's lineup.
         self._upcoming = self._current  # The very same array, unless a swap waits for some game's deal.
@@ -40,7 +42,7 @@ class Seating:
         self.fixed_seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
 
     def swap(self, changes: list[tuple[Any, Any, Any]]) -> None:
-        """From their next deals on, each change's `(rows, opponents, given)` holds. A bad one changes nothing."""
+        """Seat new opponents from the next deal on. A change is `(rows, opponents, given)`; a bad one cancels all."""
         lineups = [*self._lineups, *(self._line_up(opponents, given) for _, opponents, given in changes)]
         upcoming = self._upcoming.copy()
         for index, (rows, _, _) in enumerate(changes, len(self._lineups)):
@@ -73,7 +75,7 @@ class Seating:
             self._drop_unused()
 
     def keep_seats(self, seats: Array | int) -> None:
-        """Where compiled code has seated the learner, in every game."""
+        """Record the seats that compiled code has given the learner, in every game."""
         self.learners[:] = self._first_seats[:] = seats
 
     def play_until_learner(self, rows: Array) -> None:
@@ -90,7 +92,8 @@ class Seating:
             ask_each_bot(self.policies, batch, rows, owners)
 
     def _line_up(self, opponents: Any, given: Any) -> _Lineup:
-        setup, others = self.batch.setup, self.batch.setup.num_players - 1
+        setup = self.batch.setup
+        others = self.batch.setup.num_players - 1
         policies = list(opponents) if isinstance(opponents, list | tuple) else [opponents] * others
         if len(policies) != others:
             message = f"opponents lists {len(policies)} policies; {others + 1} players need {others}"
@@ -105,7 +108,8 @@ class Seating:
         policies = _distinct([policy for lineup in lineups for policy in lineup.policies])
         prepare(self.batch, policies, self._events)
         index = {id(None): _CALLER} | {id(policy): number for number, policy in enumerate(policies)}
-        self._lineups, self.policies = lineups, policies
+        self._lineups = lineups
+        self.policies = policies
         self._owners = np.array([[_CALLER, *(index[id(policy)] for policy in each.policies)] for each in lineups])
         self._one_policy = not self._owners[:, 1:].any()
         self.bot = CompiledBot.of(policies[0], self.batch.setup) if policies else None
@@ -118,7 +122,8 @@ class Seating:
         used[self._current] = used[self._upcoming] = True
         if not used.all():
             numbers = used.cumsum() - 1
-            self._current, self._upcoming = numbers[self._current], numbers[self._upcoming]
+            self._current = numbers[self._current]
+            self._upcoming = numbers[self._upcoming]
             self._index_policies([lineup for lineup, kept in zip(self._lineups, used, strict=True) if kept])
         if np.array_equal(self._current, self._upcoming):
             self._upcoming = self._current

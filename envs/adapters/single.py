@@ -60,8 +60,10 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         events: int = 0,
         load_opponents: Loader | None = None,
     ) -> None:
-        self.setup, self.layout = setup, setup.layout
-        self.observation_space, self.action_space = make_observation_space(setup, mask_in), setup.action_space()
+        self.setup = setup
+        self.layout = setup.layout
+        self.observation_space = make_observation_space(setup, mask_in)
+        self.action_space = setup.action_space()
         self.state_space = setup.state_space()
         renderer = Renderer(render_mode, render_all_hands)
         self._configure(Batch(setup, 1), opponents, seat, on_illegal, renderer, mask_in, events, load_opponents)
@@ -93,7 +95,9 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         Returns:
             The observation, the reward of the seat that acted, whether the game is over, False, and the info.
         """
-        setup, batch, lock = self.setup, self._batch, self._batch.lock
+        setup = self.setup
+        batch = self._batch
+        lock = self._batch.lock
         if not lock.acquire(False):  # `_alone`, written out: two more calls would slow the step.
             self._wait_for_lock()
         try:
@@ -127,7 +131,9 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
         self._close_games(self._batch.all_rows)
 
     def _reset(self, seed: int | None, options: Any) -> tuple[Any, Info]:
-        batch, rows, seating = self._batch, self._batch.all_rows, self._seating
+        batch = self._batch
+        rows = self._batch.all_rows
+        seating = self._seating
         game = None if options is None else read_options(options, self.setup, "game").get("game")
         if game is not None:
             batch.check_games([game])
@@ -154,10 +160,14 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
 
     def _turn(self, order: int, seat: int, seed: int) -> Any:
         """A whole step or deal in one compiled call. Returns None, with nothing changed, for an illegal action."""
-        batch, setup, log = self._batch, self._batch.setup, self._batch._log
+        batch = self._batch
+        setup = self._batch.setup
+        log = self._batch._log
         bot = self._seating and self._seating.bot
-        seen, mask = np.empty(setup.layout.size, _FLOAT32), np.empty(setup.num_actions, _INT8)
-        shares, rewards = np.zeros(len(setup.sides)), np.zeros(setup.num_players)
+        seen = np.empty(setup.layout.size, _FLOAT32)
+        mask = np.empty(setup.num_actions, _INT8)
+        shares = np.zeros(len(setup.sides))
+        rewards = np.zeros(setup.num_players)
         kernel = direct_turn_one(setup.kernels, log is not None)
         others = bot.argument() if bot else NO_BOT
         while True:
@@ -179,12 +189,14 @@ class CardGameEnv(Settings, gymnasium.Env[Any, Any]):
             seen = self._with_extras(seen, info)
         if not found & IS_OVER:
             return seen, 0.0, False, False, info
-        self._playing, info["is_success"] = False, bool(found & HAS_WON)
+        self._playing = False
+        info["is_success"] = bool(found & HAS_WON)
         return seen, rewards.item(seat), True, False, info
 
     def _finish_step(self, action: int) -> tuple[Any, float, bool, bool, Info]:
         """A step that needs Python: for a user's bot, for several bots, or for an action that is not legal."""
-        batch, actor = self._batch, self._player
+        batch = self._batch
+        actor = self._player
         replaced = not batch.over()[0] and self._play(action)
         self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
         if self._seating:

@@ -81,7 +81,9 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         load_opponents: Loader | None = None,
     ) -> None:
         self.batch = Batch(setup, num_envs, num_threads)
-        self.setup, self.layout, self.num_envs = self.batch.setup, self.batch.setup.layout, self.batch.size
+        self.setup = self.batch.setup
+        self.layout = self.batch.setup.layout
+        self.num_envs = self.batch.size
         self.single_observation_space = make_observation_space(self.setup, mask_in)
         self.single_action_space = self.setup.action_space()
         self.single_state_space = self.setup.state_space()
@@ -207,7 +209,8 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         return self._hand_over(observations, info), info
 
     def _step(self, actions: Any) -> tuple[Any, Array, Array, Array, Info]:
-        orders, dealt = self._orders(actions), self._ended
+        orders = self._orders(actions)
+        dealt = self._ended
         replaced = _NO_ROWS if self._on_illegal == "forfeit" else self._judge(orders)
         self._playing = False  # Stays so if a virtual player fails, since the turn is then not the learner's.
         observations, rewards, ended, info = self._take_turns(orders, dealt)
@@ -251,7 +254,8 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
         if unasked.any():
             seeds[unasked] = self._unasked_seeds(np.flatnonzero(unasked))
         self._own_generator = self._playing = False
-        new, following = np.flatnonzero(picked & (given | unasked)), np.flatnonzero(picked & ~given & ~unasked)
+        new = np.flatnonzero(picked & (given | unasked))
+        following = np.flatnonzero(picked & ~given & ~unasked)
         self._last_seeds[new] = seeds[new]
         self._close_games(np.flatnonzero(picked))
         batch.deal(seeds[new], new if self._started else None)
@@ -342,9 +346,11 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
 
     def _deal_at_once(self, observations: Array, final: Info, done: Array) -> Info:
         """Same-step autoreset: the ends move to `final_obs` and `final_info`, and the new games take their places."""
-        rows, self._ended = self._ended, _NO_ROWS
+        rows = self._ended
+        self._ended = _NO_ROWS
         last: Any = observations[rows]
-        masks, final["action_mask"] = final["action_mask"], final["action_mask"].copy()
+        masks = final["action_mask"]
+        final["action_mask"] = final["action_mask"].copy()
         if self._mask_in == "observation":
             last = ({"observation": seen, "action_mask": mask} for seen, mask in zip(last, masks[rows], strict=True))
         final_observations = np.full(self.num_envs, None, object)
@@ -367,7 +373,8 @@ class CardGameVectorEnv(Settings, VectorEnv[Any, Array, Array]):
 
     def _hand_over(self, observations: Array, info: Info) -> Any:
         """Let the caller move again, and return the observations in their space's form."""
-        self._players, self._playing = info["player"].copy(), True
+        self._players = info["player"].copy()
+        self._playing = True
         self._reused = None if self.copy else (observations, info["action_mask"])
         if not self._has_extras:
             return observations

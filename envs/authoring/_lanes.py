@@ -1,7 +1,7 @@
-"""Small counts handled several at a time, for observations. numba would convert and store them one by one.
+"""Reads, adds and writes up to eight small counts at once (SIMD within a register), to make observations fast.
 
 A *word* is an unsigned 64-bit number with a count in each byte, the first count lowest. Adding or subtracting words
-does so to each count, as long as every result is from 0 to 255. Where numba checks indices, these check both ends.
+does so to each count, as long as every result is from 0 to 255. With bounds checks on, both ends are checked.
 """
 
 from typing import Any
@@ -30,7 +30,8 @@ def _reader(lanes: int) -> Any:
         """The word of the int8 counts from `start` on."""
 
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            view, start = context.make_array(counts)(context, builder, arguments[0]), arguments[1]
+            view = context.make_array(counts)(context, builder, arguments[0])
+            start = arguments[1]
             for index in (builder.add(start, start.type(lanes - 1)), start):
                 at = get_item_pointer(context, builder, counts, view, [index], boundscheck=context.enable_boundscheck)
             word = builder.load(builder.bitcast(at, ir.IntType(_BITS * lanes).as_pointer()), align=1)
@@ -48,11 +49,13 @@ def _writer(lanes: int) -> Any:
 
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             array, start, word, scale = arguments
-            view, floats = context.make_array(out)(context, builder, array), ir.VectorType(ir.FloatType(), lanes)
+            view = context.make_array(out)(context, builder, array)
+            floats = ir.VectorType(ir.FloatType(), lanes)
             for index in (builder.add(start, start.type(lanes - 1)), start):
                 at = get_item_pointer(context, builder, out, view, [index], boundscheck=context.enable_boundscheck)
             first = builder.trunc(word, ir.IntType(_BITS * lanes))
-            counts, scales = builder.bitcast(first, ir.VectorType(ir.IntType(_BITS), lanes)), floats(ir.Undefined)
+            counts = builder.bitcast(first, ir.VectorType(ir.IntType(_BITS), lanes))
+            scales = floats(ir.Undefined)
             for lane in range(lanes):
                 scales = builder.insert_element(scales, scale, int32_t(lane))
             values = builder.fmul(builder.uitofp(counts, floats), scales)
@@ -71,7 +74,7 @@ write_two, write_four, write_eight = _writer(2), _writer(4), _writer(LANES)
 
 @rule
 def block_start(at: int, length: int) -> int:
-    """Where to begin the block of eight that is due here. The last one overlaps the one before, to end in time."""
+    """The start of the block of eight counts at `at`. The last block overlaps the one before, to end at `length`."""
     return max(min(at, length - LANES), 0)
 
 
@@ -87,7 +90,7 @@ def write_block(out: Array, start: int, word: Any, scale: float, length: int) ->
 
 @rule
 def rotated(word: Any, places: int) -> Any:
-    """A word of four counts, beginning at the one in that place."""
+    """Rotate a word of four counts, so that it begins with the count at index `places`."""
     return np.uint64(np.uint32((word | word << np.uint64(4 * _BITS)) >> np.uint64(_BITS * places)))
 
 

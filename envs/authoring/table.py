@@ -1,4 +1,4 @@
-"""What every game's state begins with, and the small rules that all games share."""
+"""The fields that every game's state begins with, and the small rules that all games share."""
 
 from enum import IntEnum
 
@@ -88,7 +88,7 @@ class Kit(Record):
 
 @rule
 def scramble(number: int) -> int:
-    """SplitMix64's output function."""
+    """Hash a number to 64 well-mixed bits, with SplitMix64's output function."""
     bits = np.uint64(number)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -97,7 +97,7 @@ def scramble(number: int) -> int:
 
 @rule
 def derive(seed: int, purpose: int) -> int:
-    """An unrelated seed for each purpose."""
+    """Derive from one seed an independent seed for each purpose."""
     return scramble(scramble(seed) + np.uint64(purpose + 1) * GOLDEN_GAMMA)  # type: ignore[arg-type]
 
 
@@ -109,7 +109,7 @@ def pick_below(bits: int, limit: int) -> int:
 
 @rule
 def uniform(seed: int, purpose: int) -> float:
-    """A number strictly between 0 and 1."""
+    """A random number strictly between 0 and 1, which the seed and the purpose determine."""
     return (pick_below(derive(seed, purpose), 1 << 30) + 0.5) / (1 << 30)
 
 
@@ -156,7 +156,7 @@ def is_asked(state: Table, seat: int) -> bool:
 
 @rule
 def allow(state: Table, action: int, condition: bool) -> None:
-    """Make the action legal if the condition holds. It takes no branch, which chance would make unpredictable.
+    """Make the action legal if the condition holds. This is faster than an `if`, since it takes no branch.
 
     Args:
         state: The game.
@@ -169,6 +169,7 @@ def allow(state: Table, action: int, condition: bool) -> None:
 
 @rule
 def is_allowed(state: Table, action: int) -> bool:
+    """Whether the action is legal. Any whole number may be asked about."""
     return 0 <= action < MAX_ACTIONS and (state.legal[action // WORD] >> (action % WORD)) & 1 == 1
 
 
@@ -209,10 +210,12 @@ def leaders(scores: Array, count: int) -> int:
     Returns:
         One bit for each side with the highest score, as `finish` takes them.
     """
-    best, bits = scores[0], 0
+    best = scores[0]
+    bits = 0
     for side in range(count):
         if scores[side] > best:
-            best, bits = scores[side], 0
+            best = scores[side]
+            bits = 0
         if scores[side] == best:
             bits |= 1 << side
     return bits
@@ -232,12 +235,16 @@ def tell(state: Table, event: int, who: int, card: int, where: int, detail: int)
         where: Its place, in the game's own terms.
         detail: Anything more.
     """
-    state.event, state.event_who, state.event_card = event, who, card
-    state.event_where, state.event_detail = where, detail
+    state.event = event
+    state.event_who = who
+    state.event_card = card
+    state.event_where = where
+    state.event_detail = detail
 
 
 @rule
 def count_bits(bits: int) -> int:
+    """The number of bits that are set."""
     count = 0
     while bits:
         bits &= bits - 1
@@ -247,6 +254,7 @@ def count_bits(bits: int) -> int:
 
 @rule
 def lowest_bit(bits: int) -> int:
+    """The position of the lowest bit that is set."""
     return trailing_zeros(bits)
 
 

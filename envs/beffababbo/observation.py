@@ -1,4 +1,4 @@
-"""What a BeffaBabbo seat knows, and how to deal afresh what it does not."""
+"""BeffaBabbo's observation, which is what a seat knows, and `redeal`, which samples the cards that it does not."""
 
 from typing import Any
 
@@ -43,27 +43,30 @@ from ludogym.envs.beffababbo.state import (
     State,
 )
 
-# A comparison that becomes a float compiles to a branch, which chance would make unpredictable. These are looked up.
+# Lookup tables. Converting a comparison to a float would compile to a branch, which the processor cannot predict.
 _IS_CARD = (np.arange(256).astype(np.int8) != NO_CARD).astype(np.float32)  # By the card's byte.
 _IS_THIEF = np.array([type == Type.THIEF for type in Type], np.float32)
 
 
 @rule
 def few(count: int) -> np.float32:
-    """A small count, scaled in single precision, which saves two conversions."""
+    """Scale a small count. Single precision saves two conversions."""
     return np.float32(count) * np.float32(FEW)
 
 
 @rule
 def counted_from(me: int, holder: int) -> int:
+    """A holder's number as the viewer sees it: characters are counted from the viewer's own."""
     return DECK if holder == DECK else after(holder, -me)
 
 
 @rule
 def write_card(kit: Kit, me: int, card: int, out: Array, start: int) -> None:
-    """NO_CARD leaves zeros."""
+    """Write a card's type, value and owner from `start` on. NO_CARD leaves zeros."""
     kind = np.uint8(max(card, GIFT))
-    type, value, owner = np.uint8(kit.type[kind]), kit.value[kind], kit.owner[kind]
+    type = np.uint8(kit.type[kind])
+    value = kit.value[kind]
+    owner = kit.owner[kind]
     out[start + type] = _IS_CARD[np.uint8(card)]
     out[start + VALUE_AT] = few(value)
     out[start + OWNER_AT + after(owner, -me)] = _IS_THIEF[type]
@@ -71,8 +74,9 @@ def write_card(kit: Kit, me: int, card: int, out: Array, start: int) -> None:
 
 @rule
 def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
-    layout, me = kit.layout, state.side[seat]
-    if is_asked(state, seat):  # The others must not learn which window is open.
+    layout = kit.layout
+    me = state.side[seat]
+    if is_asked(state, seat):  # The others must not learn what this seat is asked.
         out[layout.phase + state.phase] = 1
         out[layout.courier] = state.remaining * FEW
         out[layout.courier + 1] = state.batch * FEW
@@ -91,13 +95,15 @@ def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
 
 @rule
 def observe_score(state: State, kit: Kit, me: int, out: Array) -> None:
-    layout, mine = kit.layout, state.won[me]
+    layout = kit.layout
+    mine = state.won[me]
     write_four(out, layout.players, not_negative(rotated(read_four(state.seat, 0), me)), 1.0)
     write_four(out, layout.won, rotated(read_four(state.won, 0), me), MANY)
     for places in range(1, CIRCLE):
         lead = min(max(mine - state.won[after(me, places)], -2 * LAST_FEW), 2 * LAST_FEW)
         out[layout.lead + places - 1] = np.float32(lead) / np.float32(LAST_FEW)
-    gifts, rounds = gifts_left(state), state.max_rounds - state.round_number
+    gifts = gifts_left(state)
+    rounds = state.max_rounds - state.round_number
     out[layout.gifts_left] = gifts * MANY
     out[layout.gifts_left + 1] = min(gifts, LAST_FEW) / LAST_FEW
     out[layout.rounds_left] = rounds / state.max_rounds
@@ -106,7 +112,8 @@ def observe_score(state: State, kit: Kit, me: int, out: Array) -> None:
 
 @rule
 def observe_zones(state: State, kit: Kit, me: int, out: Array) -> None:
-    layout, my_row = kit.layout, after(me, -state.first)
+    layout = kit.layout
+    my_row = after(me, -state.first)
     for places in range(CIRCLE):
         character = after(me, places)
         for zone in (OPEN, SAFE):
@@ -125,7 +132,8 @@ def observe_waiting(state: State, kit: Kit, me: int, out: Array) -> None:
     layout = kit.layout
     for depth in range(state.num_waiting):
         place = state.num_waiting - 1 - depth
-        zone, origin = after(state.waiting_zone[place], -me), state.waiting_origin[place]
+        zone = after(state.waiting_zone[place], -me)
+        origin = state.waiting_origin[place]
         out[layout.waiting + zone] += FEW
         if depth < WAITING_SEEN:
             out[layout.waiting_zone + depth * CIRCLE + zone] = 1
@@ -136,14 +144,18 @@ def observe_waiting(state: State, kit: Kit, me: int, out: Array) -> None:
 
 @rule
 def observe_counts(state: State, kit: Kit, me: int, out: Array) -> None:
+    """Write the sizes of hands and piles, and the card counts: in hand, unseen and set aside."""
     layout = kit.layout
     for places in range(CIRCLE):
         out[layout.sizes + places] = few(state.num_cards[after(me, places)])
         out[layout.bombed + places] = few(state.aside_size[after(me, places)])
     out[layout.sizes + DECK] = state.num_cards[DECK] * MANY
     out[layout.bombed + DECK] = few(state.aside_size[DECK])
-    # Locals are not read again after each write, and an unsigned index is not tested for counting from the end.
-    hand_at, unseen_at, aside_at, plain = layout.hand, layout.unseen, layout.aside, kit.first_thief
+    # For speed: offsets in locals are not reloaded after each write, and unsigned indices skip numba's test for < 0.
+    hand_at = layout.hand
+    unseen_at = layout.unseen
+    aside_at = layout.aside
+    plain = kit.first_thief
     for at in range(0, plain, LANES):
         kind = block_start(at, plain)
         hand, unseen, aside = _counts(state, me, kind, read_eight)
@@ -155,7 +167,8 @@ def observe_counts(state: State, kit: Kit, me: int, out: Array) -> None:
         write_four(out, hand_at + kind, rotated(hand, me), FEW)
         write_four(out, unseen_at + kind, rotated(unseen, me), FEW)
         write_four(out, aside_at + kind, rotated(aside, me), FEW)
-    seen_as, first = kit.seen_as[me], state.first
+    seen_as = kit.seen_as[me]
+    first = state.first
     for places in range(1, CIRCLE):
         row = after(me + places, -first)
         for column in range(CIRCLE):
@@ -169,8 +182,9 @@ def observe_counts(state: State, kit: Kit, me: int, out: Array) -> None:
 
 @rule
 def _counts(state: State, me: int, kind: int, read: Any) -> tuple[Any, Any, Any]:
-    """As words, from this kind on: the copies in hand, in unknown hands and piles, and known to be set aside."""
-    hand, aside = read(state.cards[me], kind), read(state.aside[me], kind)
+    """From this kind on, the copies in hand, unseen and known to be set aside, each as a word of `_lanes`."""
+    hand = read(state.cards[me], kind)
+    aside = read(state.aside[me], kind)
     unseen = np.uint64(0) - hand - aside
     for holder in range(DECK + 1):
         unseen += read(state.cards[holder], kind) + read(state.aside[holder], kind)
@@ -179,7 +193,8 @@ def _counts(state: State, me: int, kind: int, read: Any) -> tuple[Any, Any, Any]
 
 @rule
 def reveal(state: State, kit: Kit, seat: int, out: Array) -> None:
-    layout, me = kit.layout, state.side[seat]
+    layout = kit.layout
+    me = state.side[seat]
     for kind in range(kit.num_kinds):
         out[layout.deck + kit.seen_as[me, kind]] = state.cards[DECK, kind] * MANY
         for places in range(1, CIRCLE):
@@ -220,6 +235,7 @@ def redeal(state: State, kit: Kit) -> None:
 
 @rule
 def exchange_parcels(state: State, kit: Kit, me: int, drawing: bool) -> None:
+    """Return to the deck, or with `drawing` draw again, each face-down parcel that the viewer has not seen."""
     for row in range(ROWS):
         for column in range(CIRCLE):
             if after(state.first, row) != me and state.parcel[column, row] != NO_CARD:

@@ -7,11 +7,13 @@ from ludogym.envs.beffababbo.state import CIRCLE, DECK, GIFT, OPEN, ROWS, SHOWN,
 
 @rule
 def after(character: int, places: int) -> int:
-    return (character + places) & (CIRCLE - 1)  # Modulo 4, without Python's care for signs.
+    """The character this many places further round the circle."""
+    return (character + places) & (CIRCLE - 1)  # This is modulo 4, without the cost of Python's `%`.
 
 
 @rule
 def is_dummy(state: State, character: int) -> bool:
+    """Whether the character has no player."""
     return state.seat[character] == NOBODY
 
 
@@ -23,12 +25,14 @@ def knows_card(character: int, origin: int) -> bool:
 
 @rule
 def add(state: State, holder: int, kind: int, copies: int) -> None:
+    """Give copies of a kind to a character or the deck. A negative number takes them away."""
     state.cards[holder, kind] += copies
     state.num_cards[holder] += copies
 
 
 @rule
 def holds_any(state: State, character: int, first_kind: int, end_kind: int) -> bool:
+    """Whether the character holds a card whose kind lies in this range."""
     copies = 0
     for kind in range(first_kind, end_kind):
         copies += state.cards[character, kind]
@@ -37,8 +41,10 @@ def holds_any(state: State, character: int, first_kind: int, end_kind: int) -> b
 
 @rule
 def take_at_random(state: State, kit: Kit, holder: int) -> int:
-    place, kind = roll(state, state.num_cards[holder]), 0
-    for other in range(kit.num_kinds):  # To the end, since an early exit could never be predicted.
+    """Remove a uniformly random card from a hand or the deck, and return its kind."""
+    place = roll(state, state.num_cards[holder])
+    kind = 0
+    for other in range(kit.num_kinds):  # No early exit: the processor could not predict that branch.
         place -= state.cards[holder, other]
         kind += place >= 0
     add(state, holder, kind, -1)
@@ -47,6 +53,7 @@ def take_at_random(state: State, kit: Kit, holder: int) -> int:
 
 @rule
 def set_aside(state: State, known_to: int, kind: int, copies: int) -> None:
+    """Set cards aside. `known_to` is the holder that they came from unseen, or SHOWN if everybody saw them."""
     state.aside[known_to, kind] += copies
     state.aside_size[known_to] += copies
 
@@ -77,6 +84,7 @@ def parcels_in_column(state: State, character: int) -> int:
 
 @rule
 def pile_size(state: State, zone: int, character: int) -> int:
+    """How many cards a bomb or a thief could take from this zone."""
     if zone == OPEN:
         return parcels_in_column(state, character)
     count = state.won[character] + 0
@@ -87,8 +95,11 @@ def pile_size(state: State, zone: int, character: int) -> int:
 
 @rule
 def add_waiting(state: State, kind: int, character: int, origin: int) -> None:
+    """Lay a card face down in a character's Safe zone."""
     place = state.num_waiting
-    state.waiting[place], state.waiting_zone[place], state.waiting_origin[place] = kind, character, origin
+    state.waiting[place] = kind
+    state.waiting_zone[place] = character
+    state.waiting_origin[place] = origin
     state.num_waiting += 1
 
 
@@ -118,7 +129,8 @@ def take_top(state: State, zone: int, character: int) -> tuple[int, int]:
         return kind, after(state.first, row)
     for place in range(state.num_waiting - 1, -1, -1):
         if state.waiting_zone[place] == character:
-            kind, origin = state.waiting[place] + 0, state.waiting_origin[place] + 0
+            kind = state.waiting[place] + 0
+            origin = state.waiting_origin[place] + 0
             remove_waiting(state, place)
             return kind, origin
     state.won[character] -= 1

@@ -1,4 +1,8 @@
-"""BeffaBabbo's rules. Actions: one a card kind, one a character, and pass; characters count from the actor's."""
+"""BeffaBabbo's rules, in the order of a round: deal, place, open and clear.
+
+There is one action for each kind of card, one for each character, and pass. In an action, characters are counted from
+the one who acts. A rule named `offer_...` asks a seat if it has a choice to make, and otherwise moves the game on.
+"""
 
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.table import NO_CARD, NOBODY, allow, ask, finish, leaders, roll, tell
@@ -73,12 +77,13 @@ def deal_card(state: State, kit: Kit) -> None:
 
 @rule
 def placer(state: State) -> int:
+    """The character who places the current row."""
     return after(state.first, state.row)
 
 
 @rule
 def current_column(state: State) -> int:
-    """Rows are placed from the placer's own column, and opened from the first character's."""
+    """The column in play. A row is placed from the placer's own column, and opened from the first character's."""
     return after(state.first if state.opening else placer(state), state.turn)
 
 
@@ -95,12 +100,13 @@ def offer_place(state: State, kit: Kit) -> None:
 
 @rule
 def may_leave_empty(state: State) -> bool:
-    """Never one's own column, and only with fewer cards than columns left."""
+    """A placer may skip a column only if it is not their own, and they hold fewer cards than columns remain."""
     return state.turn > 0 and state.num_cards[placer(state)] < CIRCLE - state.turn
 
 
 @rule
 def place(state: State, card: int) -> None:
+    """Put a parcel, or NO_CARD, in the current slot, and move on to the next."""
     column = current_column(state)
     state.parcel[column, state.row] = card
     tell(state, Event.LEFT_EMPTY if card == NO_CARD else Event.PLACED, placer(state), card, column, state.row)
@@ -133,8 +139,10 @@ def offer_attack(state: State, kit: Kit) -> None:
 
 @rule
 def attack(state: State, character: int) -> None:
-    """The thief acts as if turned in that Open zone."""
-    state.zone, state.target, state.attacking = OPEN, character, 1
+    """Play the chosen thief against a character. It acts as if it had been turned in that character's Open zone."""
+    state.zone = OPEN
+    state.target = character
+    state.attacking = 1
     state.phase = Phase.STRIKE
     tell(state, Event.ATTACKED, current_column(state), state.acting, character, 0)
 
@@ -142,7 +150,8 @@ def attack(state: State, character: int) -> None:
 @rule
 def offer_defence(state: State, zone: int, character: int) -> None:
     """Before a parcel is turned, its zone's owner may lay defences there."""
-    state.zone, state.target = zone, character
+    state.zone = zone
+    state.target = character
     if zone == OPEN and state.parcel[character, state.row] == NO_CARD:
         state.phase = Phase.GO_ON
     elif holds_any(state, character, EXPERT, POLICE + 1):
@@ -153,11 +162,13 @@ def offer_defence(state: State, zone: int, character: int) -> None:
 
 @rule
 def stand(state: State, defence: int) -> None:
+    """Let an expert or the police stand in the current zone."""
     state.defences[state.zone, state.target, defence - EXPERT] += 1
 
 
 @rule
 def turn_parcel(state: State, kit: Kit) -> None:
+    """Turn the top parcel of the current zone face up, and begin its effect."""
     card, origin = take_top(state, state.zone, state.target)
     tell(state, Event.TURNED, origin, card, state.target, state.row if state.zone == OPEN else ROWS)
     state.phase = Phase.GO_ON
@@ -176,12 +187,13 @@ def turn_parcel(state: State, kit: Kit) -> None:
 
 @rule
 def defence_against(kit: Kit, card: int) -> int:
+    """The kind of card that cancels this bomb or thief."""
     return EXPERT if kit.type[card] == Type.BOMB else POLICE
 
 
 @rule
 def strike(state: State, kit: Kit) -> None:
-    """An expert cancels a bomb, and police a thief, once. Otherwise the card takes what the pile has of its value."""
+    """An expert cancels one bomb, and police one thief. Otherwise the card takes up to its value in parcels."""
     defence = defence_against(kit, state.acting)
     state.phase = Phase.TAKE
     if state.defences[state.zone, state.target, defence - EXPERT]:
@@ -198,7 +210,8 @@ def take_parcel(state: State, kit: Kit) -> None:
     if state.remaining == 0:
         set_aside(state, SHOWN, state.acting, 1)
         state.phase = Phase.DEFEND_OPEN if state.attacking else Phase.GO_ON
-        state.acting, state.attacking = NO_CARD, 0
+        state.acting = NO_CARD
+        state.attacking = 0
         return
     state.remaining -= 1
     card, origin = take_top(state, state.zone, state.target)
@@ -212,7 +225,7 @@ def take_parcel(state: State, kit: Kit) -> None:
 
 @rule
 def go_on(state: State, kit: Kit) -> None:
-    """Next comes the newest waiting parcel; with none, the next character's turn, or the row before."""
+    """Move on to the newest waiting parcel; if there is none, to the next character's turn, or the row before."""
     state.batch = 0
     if state.num_waiting:
         state.phase = Phase.DEFEND_SAFE
@@ -223,7 +236,8 @@ def go_on(state: State, kit: Kit) -> None:
     if state.turn < CIRCLE - 1:
         state.turn += 1
     elif state.row:
-        state.row, state.turn = state.row - 1, 0
+        state.row = state.row - 1
+        state.turn = 0
     else:
         state.phase = Phase.CLEAR
 
@@ -233,6 +247,7 @@ def go_on(state: State, kit: Kit) -> None:
 
 @rule
 def send_courier(state: State, kit: Kit) -> None:
+    """Before a courier fetches, the cards that were set aside are shuffled back into the deck."""
     before = state.num_cards[DECK]
     shuffle_aside_into_deck(state, kit)
     state.zone = SAFE
@@ -242,7 +257,7 @@ def send_courier(state: State, kit: Kit) -> None:
 
 @rule
 def source_of(state: State, character: int) -> int:
-    """The recipient's own character stands for the deck."""
+    """The holder that a courier fetches from. The recipient's own character stands for the deck."""
     return DECK if character == state.target else character
 
 
@@ -257,7 +272,8 @@ def offer_fetch(state: State, kit: Kit) -> None:
     sources = last = 0
     for character in range(CIRCLE if state.remaining else 0):
         if can_fetch_from(state, character):
-            sources, last = sources + 1, character
+            sources = sources + 1
+            last = character
     if sources > 1:
         ask(state, state.seat[state.target])
     elif sources:
@@ -269,6 +285,7 @@ def offer_fetch(state: State, kit: Kit) -> None:
 
 @rule
 def fetch(state: State, kit: Kit, character: int) -> None:
+    """Take a random card from a character, and lay it face down in the recipient's Safe zone."""
     source = source_of(state, character)
     card = take_at_random(state, kit, source)
     add_waiting(state, card, state.target, source)
@@ -297,7 +314,7 @@ def redirect(state: State, character: int) -> None:
 
 @rule
 def end_chain(state: State, kit: Kit) -> None:
-    """Only now are its couriers set aside. Any sooner, they could be fetched again for ever."""
+    """Set aside the couriers of a chain that has ended. Any sooner, they could be fetched again for ever."""
     for kind in range(kit.first_courier, kit.first_thief):
         set_aside(state, SHOWN, kind, state.couriers_out[kind])
         state.couriers_out[kind] = 0
@@ -316,6 +333,7 @@ def gifts_left(state: State) -> int:
 
 @rule
 def clear(state: State, kit: Kit) -> None:
+    """End the round: return defences and set-aside cards to the deck, and finish the game if it is over."""
     for zone in (OPEN, SAFE):
         for character in range(CIRCLE):
             for defence in (EXPERT, POLICE):
@@ -370,6 +388,7 @@ def proceed(state: State, kit: Kit) -> None:
 
 @rule
 def allow_cards(state: State, kit: Kit, first_kind: int, end_kind: int, may_pass: bool) -> None:
+    """Allow the cards in the actor's hand whose kinds lie in this range."""
     me = state.side[state.player]
     for kind in range(first_kind, end_kind):
         allow(state, kit.seen_as[me, kind], state.cards[me, kind] > 0)
@@ -378,7 +397,8 @@ def allow_cards(state: State, kit: Kit, first_kind: int, end_kind: int, may_pass
 
 @rule
 def legal(state: State, kit: Kit) -> None:
-    phase, me = state.phase, state.side[state.player]
+    phase = state.phase
+    me = state.side[state.player]
     if phase == Phase.PLACE:
         allow_cards(state, kit, 0, kit.num_kinds, may_leave_empty(state))
     elif phase == Phase.ATTACK:
@@ -418,6 +438,7 @@ def play_card(state: State, me: int, card: int) -> None:
 
 @rule
 def decline(state: State) -> None:
+    """Carry out a pass, whose meaning depends on the phase."""
     if state.phase == Phase.PLACE:
         place(state, NO_CARD)
     elif state.phase == Phase.ATTACK:

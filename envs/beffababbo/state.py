@@ -1,4 +1,4 @@
-"""BeffaBabbo's records. Everything is indexed by character; only `Table` knows of seats."""
+"""BeffaBabbo's state, kit and observation layout. Arrays are indexed by character; only `Table` knows of seats."""
 
 from enum import IntEnum
 
@@ -53,7 +53,7 @@ class Phase(IntEnum):
 
 
 class Event(IntEnum):
-    """`who` and `where` are characters. Declining a window is no event: it must look like having had none."""
+    """`who` and `where` are characters. Passing is no event: it must look like not having been asked."""
 
     ROUND = 1  # who goes first
     DEALT = 2  # who, card (theirs to know)

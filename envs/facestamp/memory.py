@@ -1,4 +1,4 @@
-"""What an attentive FaceStamp player keeps in mind. None of it changes the course of a game."""
+"""What an attentive FaceStamp player remembers of the other hands. It is observed, and never affects the rules."""
 
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.table import MAX_SEATS, NO_CARD
@@ -26,7 +26,7 @@ def remember_reshuffle(state: State, kit: Kit) -> None:
 
 @rule
 def remember_play(state: State, card: int) -> None:
-    """The card may be the copy that the others knew of."""
+    """Forget one known copy of this card in the other hands, since it may be the one that was just played."""
     for seat in range(MAX_SEATS):
         if state.held[seat, card] and seat != state.player:
             state.held[seat, card] -= 1

@@ -1,4 +1,4 @@
-"""What a FaceStamp seat knows, and how to deal afresh what it does not."""
+"""FaceStamp's observation, which is what a seat knows, and `redeal`, which samples the cards that it does not."""
 
 import numpy as np
 
@@ -32,8 +32,12 @@ def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
     out[layout.turns_left] = left / state.max_turns
     out[layout.turns_left + 1] = min(left, LAST_TURNS) / LAST_TURNS
     out[layout.top_card + state.top] = 1
-    # Locals are not read again after each write, and an unsigned index is not tested for counting from the end.
-    kinds, hand_at, unseen_at, held_at, held = kit.num_kinds, layout.hand, layout.unseen, layout.held, state.held[seat]
+    # For speed: offsets in locals are not reloaded after each write, and unsigned indices skip numba's test for < 0.
+    kinds = kit.num_kinds
+    hand_at = layout.hand
+    unseen_at = layout.unseen
+    held_at = layout.held
+    held = state.held[seat]
     for at in range(0, kinds, LANES):
         kind = block_start(at, kinds)
         write_block(out, unseen_at + kind, read_eight(kit.copies, kind) - read_eight(state.centre, kind), COPY, kinds)
@@ -47,7 +51,7 @@ def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
 
 @rule
 def write_scaled(out: Array, values: Array, scale: float) -> None:
-    """For values of any type and length. `observe` writes its own in words, which is faster."""
+    """Write `values * scale` into `out`. It takes any type and length, but is slower than the writers of `_lanes`."""
     for index in range(len(out)):
         out[index] = np.float32(values[index]) * np.float32(scale)
 
@@ -79,7 +83,7 @@ def redeal(state: State, kit: Kit) -> None:
     for count in range(given, (state.num_players - 1) * HAND):
         give_to_others(state, count, take_from_pile(state))
     for places in range(1, state.num_players):
-        fill(state.held[seat_after(state, me, places)], 0)  # It told of their true hands.
+        fill(state.held[seat_after(state, me, places)], 0)  # What they knew was a clue to their true hands.
 
 
 @rule

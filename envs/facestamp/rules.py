@@ -1,4 +1,8 @@
-"""FaceStamp's rules. Actions: one a card kind, one a feature, one a seat (counted from the actor), and pass."""
+"""FaceStamp's rules: the set-up, a turn, and the piles.
+
+There is one action for each kind of card, one for each feature, one for each seat, and pass. In an action, seats are
+counted from the one that acts.
+"""
 
 from ludogym.envs.authoring.compiler import rule
 from ludogym.envs.authoring.table import NO_CARD, NOBODY, allow, ask, finish, leaders, roll, tell
@@ -21,7 +25,8 @@ def choose_first_player(state: State) -> None:
 
 @rule
 def deal_card(state: State) -> None:
-    seat, place = state.dealt // HAND, state.dealt % HAND
+    seat = state.dealt // HAND
+    place = state.dealt % HAND
     state.hand[seat, place] = take_from_pile(state)
     state.dealt += 1
     if state.dealt == HAND * state.num_players:
@@ -31,7 +36,7 @@ def deal_card(state: State) -> None:
 
 @rule
 def turn_up(state: State) -> None:
-    """A card turned from the pile gives nobody anything."""
+    """Turn a card from the draw pile onto the centre. Nobody stamps anything for it."""
     put_on_centre(state, take_from_pile(state))
     state.phase = Phase.PLAY
     tell(state, Event.TURNED_UP, NOBODY, state.top, 0, 0)
@@ -49,7 +54,8 @@ def fits(kit: Kit, card: int, top: int) -> bool:
 @rule
 def matched_features(kit: Kit, card: int, top: int) -> int:
     """One bit for each feature that the two cards show in the same colour."""
-    shared, features = kit.marks[card] & kit.marks[top], 0
+    shared = kit.marks[card] & kit.marks[top]
+    features = 0
     for feature in range(NUM_FEATURES):
         features |= ((shared >> feature) & IN_EVERY_COLOUR != 0) << feature
     return features
@@ -57,11 +63,13 @@ def matched_features(kit: Kit, card: int, top: int) -> int:
 
 @rule
 def misses(state: State, seat: int, feature: int) -> bool:
+    """Whether the seat's face still has room for this feature."""
     return state.face[seat, feature] < FULL_FACE[feature]
 
 
 @rule
 def stamp(state: State, seat: int, feature: int) -> bool:
+    """Stamp a feature on the seat's face if it has room, and return whether it had."""
     if not misses(state, seat, feature):
         return False
     state.face[seat, feature] += 1
@@ -71,7 +79,10 @@ def stamp(state: State, seat: int, feature: int) -> bool:
 
 @rule
 def play_card(state: State, kit: Kit, card: int) -> None:
-    seat, matched, stamped = state.player, matched_features(kit, card, state.top), 0
+    """Play a card onto the centre, and stamp the features that it matches in the same colour."""
+    seat = state.player
+    matched = matched_features(kit, card, state.top)
+    stamped = 0
     if matched:
         for feature in range(NUM_FEATURES):
             if (matched >> feature) & 1 and stamp(state, seat, feature):
@@ -79,7 +90,8 @@ def play_card(state: State, kit: Kit, card: int) -> None:
     gap = 0
     for place in range(HAND):
         gap = place if state.hand[seat, place] == card else gap
-    state.gap, state.hand[seat, gap] = gap, NO_CARD
+    state.gap = gap
+    state.hand[seat, gap] = NO_CARD
     remember_unmatched(state, kit.marks[state.top] & ~kit.marks[card])
     remember_play(state, card)
     put_on_centre(state, card)
@@ -112,6 +124,7 @@ def decline_wink(state: State) -> None:
 
 @rule
 def pustule(state: State, seat: int) -> None:
+    """Put a spot on that seat's face."""
     state.spots[seat] += 1
     tell(state, Event.SPOTTED, state.player, state.top, seat, 0)
     end_turn(state)
@@ -119,9 +132,10 @@ def pustule(state: State, seat: int) -> None:
 
 @rule
 def draw(state: State) -> None:
+    """Fill the gap in the player's hand from the draw pile, and end their turn."""
     card = take_from_pile(state)
     state.hand[state.player, state.gap] = card
-    state.gap = 0  # It tells of a hidden hand, and `resample` would keep it.
+    state.gap = 0  # The gap's place is a clue to a hidden hand, and `resample` would not erase it.
     tell(state, Event.DREW, state.player, card, 0, 0)
     next_player(state)
 
@@ -148,7 +162,10 @@ def end_turn(state: State) -> None:
 
 @rule
 def count_turn_and_check_end(state: State) -> bool:
-    """The player's own full face wins alone. Other full faces share the win, as do the most stamps at the cap."""
+    """Count the turn, and return whether it has ended the game.
+
+    The player's own full face wins alone. Other full faces share the win, as do the most stamps at `max_turns`.
+    """
     state.turns += 1
     if state.stamps[state.player] == STAMPS_TO_WIN:
         finish(state, 1 << state.player)
@@ -169,6 +186,7 @@ def next_player(state: State) -> None:
 
 @rule
 def seat_after(state: State, seat: int, places: int) -> int:
+    """The seat this many places further in play order."""
     return seat + places - (state.num_players if seat + places >= state.num_players else 0)
 
 
@@ -190,6 +208,7 @@ def put_in_pile(state: State, kind: int, copies: int) -> None:
 
 @rule
 def take_from_pile(state: State) -> int:
+    """Remove a uniformly random card from the draw pile, and return it."""
     place = roll(state, state.pile_size)
     card = state.pile[place]
     state.pile_size -= 1

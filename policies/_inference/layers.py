@@ -1,7 +1,7 @@
-"""A ReLU perceptron's arithmetic, in compiled code.
+"""The forward pass of a multilayer perceptron with ReLU activations, in compiled code.
 
-Most inputs and activations are zero, and skipping them beats a matrix product. Unlike one, this also rounds the same
-way whatever the size of the batch, and on every processor.
+Most inputs and activations are zero, and skipping them beats a matrix product. Unlike a matrix product, it also rounds
+the same way whatever the size of the batch, and on every processor.
 """
 
 from collections.abc import Sequence
@@ -25,11 +25,13 @@ Packed = tuple[Array, Array]  # All weights and biases in one flat array, and th
 
 
 def pack(layers: Layers) -> Packed:
+    """Lay the weights out as `add_inputs` reads them: for each layer a row for each input, and then the biases."""
     widths = [layers[0][0].shape[1], *(-(-len(bias) // LANES) * LANES for _, bias in layers)]
     blocks = []
     for (weight, bias), inputs, outputs in zip(layers, widths, widths[1:], strict=False):
         block = np.zeros((inputs + 1, outputs), np.float32)
-        block[: weight.shape[1], : len(bias)], block[inputs, : len(bias)] = weight.T, bias
+        block[: weight.shape[1], : len(bias)] = weight.T
+        block[inputs, : len(bias)] = bias
         blocks.append(block.ravel())
     return _aligned(np.concatenate(blocks)), np.array(widths, np.int64)
 
@@ -51,7 +53,7 @@ def _addresses(context: Any, builder: Any, signature: Any, arguments: Any) -> li
 
 
 def _summing(lanes: int) -> Any:
-    """`out = base + the sum of values[i] * weights[places[i]:]`, over `lanes` units from `unit` on.
+    """Make an intrinsic for `out = base + sum(values[i] * weights[places[i]:])`, over `lanes` units from `unit` on.
 
     The sums stay in registers, which a loop over arrays does not manage. The rows are added four at a time: released
     policies' moves depend on that order, down to the last bit.
@@ -59,7 +61,8 @@ def _summing(lanes: int) -> Any:
 
     def add(typing: Any, weights: Any, places: Any, values: Any, count: Any, base: Any, out: Any, unit: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            vector, number = ir.VectorType(ir.FloatType(), lanes), cgutils.intp_t
+            vector = ir.VectorType(ir.FloatType(), lanes)
+            number = cgutils.intp_t
             weights, places, values, count, base, out, unit = _addresses(context, builder, signature, arguments)
 
             def units(data: Any) -> Any:
@@ -92,9 +95,13 @@ _add_narrow, _add_wide = _summing(LANES), _summing(2 * LANES)
 @rule
 def add_inputs(weights: Array, inputs: Array, rectify: bool, base: Array, out: Array) -> None:
     """`out = base + inputs @ weights`, with the rows of `weights` as wide as `out`, which may overlap the inputs."""
-    places, values, count, width = stack_ints(MAX_WIDTH), stack_floats(MAX_WIDTH), np.uint64(0), len(out)
+    places = stack_ints(MAX_WIDTH)
+    values = stack_floats(MAX_WIDTH)
+    count = np.uint64(0)
+    width = len(out)
     for index in range(len(inputs)):
-        places[count], values[count] = index * width, inputs[index]
+        places[count] = index * width
+        values[count] = inputs[index]
         count += np.uint64(inputs[index] > 0 if rectify else inputs[index] != 0)
     for unit in range(0, width - LANES, 2 * LANES):
         _add_wide(weights, places, values, count, base, out, unit)
@@ -108,6 +115,7 @@ def finish_layers(network: Packed, out: Array) -> None:
     weights, widths = network
     start = (widths[0] + 1) * widths[1]
     for layer in range(1, len(widths) - 1):
-        inputs, outputs = widths[layer], widths[layer + 1]
+        inputs = widths[layer]
+        outputs = widths[layer + 1]
         add_inputs(weights[start:], out[:inputs], True, weights[start + inputs * outputs :], out[:outputs])
         start += (inputs + 1) * outputs

@@ -1,7 +1,7 @@
-"""Trained networks, played without torch.
+"""Trained networks as bots, with a compiled forward pass that needs no torch.
 
-A plain one reads the observation, and gives a logit for each action and a value. One with a lens reads the features
-of the position and of one move, and gives that move's logit and value.
+A plain network reads the observation, and gives a logit for each action and a value. A network with a lens (a feature
+extractor) reads the features of the position and of one move, and gives that move's logit and value.
 """
 
 import math
@@ -20,7 +20,7 @@ from ludogym.envs.authoring.table import MAX_ACTIONS
 from ludogym.envs.authoring.words import listing
 from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.setup import Setup
-from ludogym.policies._inference.fixed_point import add_notes, finish_integers, pack_integers, padded
+from ludogym.policies._inference.fixed_point import add_features, finish_integers, pack_integers, padded
 from ludogym.policies._inference.layers import MAX_WIDTH, Layers, Packed, add_inputs, finish_layers, pack
 from ludogym.policies._inference.stack import _stack_shorts, _stack_words, stack_floats
 from ludogym.policies.base import BuiltInPolicy, check_picked, pick_best, pick_by_softmax
@@ -34,7 +34,10 @@ LOGIT, VALUE = 0, 1  # The outputs of a network with a lens.
 
 @stub
 def think(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
-    """Write the legal actions' logits, and after the last action the value. `out` has MAX_WIDTH places."""
+    """The forward pass: write each legal action's logit into `out`, and the value after the last action.
+
+    `out` has MAX_WIDTH entries.
+    """
 
 
 @rule
@@ -46,60 +49,76 @@ def forward(network: Packed, seen: Array, out: Array) -> None:
 
 @shared_rule
 def think_plainly(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
+    """The forward pass of a network that reads the raw observation."""
     forward(network, seen, out)
 
 
 @shared_rule
 def think_by_move(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
-    """The position's part of the first layer serves every move."""
+    """The forward pass of a network with a lens. The position's part of the first layer is computed only once."""
     weights, widths = network
-    position, moves = stack_floats(MAX_POSITION_NOTES), stack_floats(ALL_MOVES_NOTES)
-    shared, units, values = stack_floats(MAX_WIDTH), stack_floats(MAX_WIDTH), stack_floats(MAX_ACTIONS)
-    size, width = take_notes(kit, seen, mask, position, moves), widths[1]
+    position = stack_floats(MAX_POSITION_NOTES)
+    moves = stack_floats(ALL_MOVES_NOTES)
+    shared = stack_floats(MAX_WIDTH)
+    units = stack_floats(MAX_WIDTH)
+    values = stack_floats(MAX_ACTIONS)
+    size = take_notes(kit, seen, mask, position, moves)
+    width = widths[1]
     add_inputs(weights, position[:size], False, weights[widths[0] * width :], shared[:width])
     at = 0
     for action in range(len(mask)):
         if mask[action]:
             add_inputs(weights[size * width :], moves[at : at + widths[0] - size], False, shared, units[:width])
             finish_layers(network, units)
-            out[action], values[action] = units[LOGIT], units[VALUE]
+            out[action] = units[LOGIT]
+            values[action] = units[VALUE]
             at += widths[0] - size
-    _value_the_draw(mask, values, out)
+    _write_expected_value(mask, values, out)
 
 
 @shared_rule
 def _think_in_integers(network: Packed, kit: Any, seen: Array, mask: Array, out: Array) -> None:
     """`think_by_move`, for a network from `pack_integers`."""
     weights, widths = network
-    position, moves, values = stack_floats(MAX_POSITION_NOTES), stack_floats(ALL_MOVES_NOTES), stack_floats(MAX_ACTIONS)
-    shared, sums, inputs = _stack_words(MAX_WIDTH), _stack_words(MAX_WIDTH), _stack_shorts(MAX_WIDTH)
-    size, width = take_notes(kit, seen, mask, position, moves), widths[1]
-    step, at = widths[0] - size, 0
-    for_moves, biases = padded(size) // 2 * width, (padded(size) + padded(step)) // 2 * width
-    add_notes(weights, position, size, inputs, weights[biases:], shared[:width])
+    position = stack_floats(MAX_POSITION_NOTES)
+    moves = stack_floats(ALL_MOVES_NOTES)
+    values = stack_floats(MAX_ACTIONS)
+    shared = _stack_words(MAX_WIDTH)
+    sums = _stack_words(MAX_WIDTH)
+    inputs = _stack_shorts(MAX_WIDTH)
+    size = take_notes(kit, seen, mask, position, moves)
+    width = widths[1]
+    step = widths[0] - size
+    at = 0
+    for_moves = padded(size) // 2 * width
+    biases = (padded(size) + padded(step)) // 2 * width
+    add_features(weights, position, size, inputs, weights[biases:], shared[:width])
     for action in range(len(mask)):
         if mask[action]:
-            add_notes(weights[for_moves:], moves[at:], step, inputs, shared, sums[:width])
+            add_features(weights[for_moves:], moves[at:], step, inputs, shared, sums[:width])
             out[action], values[action] = finish_integers(network, biases + width, sums, inputs)
             at += step
-    _value_the_draw(mask, values, out)
+    _write_expected_value(mask, values, out)
 
 
 @rule
-def _value_the_draw(mask: Array, values: Array, out: Array) -> None:
-    """After the logits in `out`, write the mean of the moves' values by their odds."""
-    highest, total, value = -math.inf, 0.0, 0.0
+def _write_expected_value(mask: Array, values: Array, out: Array) -> None:
+    """After the logits in `out`, write the position's value: the moves' values, weighted by their probabilities."""
+    highest = -math.inf
+    total = 0.0
+    value = 0.0
     for action in range(len(mask)):
         highest = max(highest, out[action]) if mask[action] else highest
     for action in range(len(mask)):
         if mask[action]:
-            odds = math.exp(out[action] - highest)
-            total, value = total + odds, value + odds * values[action]
+            weight = math.exp(out[action] - highest)
+            total += weight
+            value += weight * values[action]
     out[len(mask)] = value / total
 
 
 def thinking(lens: Lens | None) -> Bindings:
-    """What `think` stands for in a kernel."""
+    """The bindings that make `think` the forward pass for this lens, or for none."""
     if not lens:
         return {think: think_plainly}
     return {think: _think_in_integers if lens.integers else think_by_move, take_notes: lens.take_notes}
@@ -124,6 +143,7 @@ def only_action(mask: Array) -> int:
 def run_rows(
     first: int, last: int, network: Packed, kits: Array, observations: Array, masks: Array, outputs: Array
 ) -> None:
+    """Write the logits and the value for each observation."""
     out = stack_floats(MAX_WIDTH)
     for row in range(first, last):
         think(network, kits[0], observations[row], masks[row], out)
@@ -142,9 +162,11 @@ def act_rows(
     best: bool,
     actions: Array,
 ) -> None:
+    """Write the network's move for each observation."""
     out = stack_floats(MAX_WIDTH)
     for row in range(first, last):
-        mask, seed = masks[row], seeds[row]
+        mask = masks[row]
+        seed = seeds[row]
         actions[row] = only_action(mask)
         if actions[row] < 0:
             think(network, kits[0], observations[row], mask, out)
@@ -152,9 +174,11 @@ def act_rows(
 
 
 def _decide(network: Packed, best: bool, state: Any, kit: Any, seen: Array, mask: Array) -> int:
+    """The network's move in one game, for `CompiledBot`."""
     if count_legal(state) == 1:
         return nth_legal(state, 0)
-    out, seed = stack_floats(MAX_WIDTH), bot_seed(state)
+    out = stack_floats(MAX_WIDTH)
+    seed = bot_seed(state)
     look(state, kit, state.player + 0, seen, mask)
     think(network, kit, seen, mask, out)
     return pick_best(out, mask, seed) if best else pick_by_softmax(out, mask, seed)
@@ -186,7 +210,9 @@ class NetworkPolicy(BuiltInPolicy):
         lens: Lens | None = None,
     ) -> None:
         super().__init__(name, setup)
-        self.layers, self.deterministic, self.training = layers, deterministic, list(training)
+        self.layers = layers
+        self.deterministic = deterministic
+        self.training = list(training)
         self.lens = lens
         self.network = pack_integers(layers, lens.position_notes) if lens and lens.integers else pack(layers)
 
@@ -256,7 +282,8 @@ class NetworkPolicy(BuiltInPolicy):
         return _decide, thinking(self.lens)
 
     def _run(self, function: Callable[..., None], observations: Array, *arguments: Any) -> None:
-        kernel, shared = _kernel(function, self.setup.kernels, self.lens), (self.network, self.setup.kit)
+        kernel = _kernel(function, self.setup.kernels, self.lens)
+        shared = (self.network, self.setup.kit)
         run_sliced(kernel, len(observations), ROWS_A_THREAD, None, *shared, observations, *arguments)
 
 

@@ -1,4 +1,4 @@
-"""Working memory for compiled bots, which cannot allocate."""
+"""Arrays and records on the stack: working memory for compiled bots, which cannot allocate."""
 
 from typing import Any
 

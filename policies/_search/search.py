@@ -1,10 +1,14 @@
-"""Information-set Monte Carlo search.
+"""Search by determinized rollouts with sequential halving.
 
-Each simulation deals the hidden cards afresh, tries a move, and lets a guide play on for every seat, from that seat's
-own observation. All moves are tried on the same deals, and the worse half is dropped after each stretch of the budget,
-or sooner if the tuning lets a clear loser go. The guide's own opinion counts as a fixed number of simulations, so a
-small search plays like the guide and a large one outgrows it. `search` is guided by the expert, and `master` by a
-network.
+A determinization is a deal of the hidden cards that fits all that the seat knows. Each simulation draws one, tries a
+move, and lets a rollout policy play on for every seat, each from its own observation. No tree is built. All moves are
+tried on the same deals, which reduces the variance of their differences.
+
+The budget is spent by sequential halving (Karnin, Koren and Somekh, 2013): it is split into rounds, and the worse half
+of the moves is dropped after each. The tuning may also let a clear loser go sooner. The rollout policy's own scores are
+a prior, worth a fixed number of simulations, so a small search plays like that policy and a large one outgrows it.
+
+The rollout policy, `guide` in the code, is the expert for `search` and a network for `master`.
 """
 
 import math
@@ -32,15 +36,18 @@ from ludogym.policies.lens import Lens
 from ludogym.policies.scripted import ScriptedBots, no_progress, score_by_script, script, scripted_bots
 
 MAX_SIMULATIONS = 1_000_000
-DEALS_A_REVIEW = 8
-CAUTION = 16  # Deals. With far fewer, a rare outcome may not have shown yet, so the standard errors count for more.
-# Once the guide expects this reward, the game is as good as won and many moves are equal. Then a win counts for more
-# the further the game has got, and the guide's opinion for less.
-SURE, HASTE, SURE_TRUST = 0.99, 0.1, 0.02
+DEALS_A_REVIEW = 8  # How often the search looks for clear losers to drop early.
+CAUTION = 16  # With far fewer deals than this, a rare outcome may not have shown yet, so standard errors are inflated.
+# Once the network's value exceeds SURE, the game is as good as won and many moves are equal. So that the bot does not
+# stall, a win then gets a bonus of up to HASTE for the game's progress, and the prior's weight is scaled by SURE_TRUST.
+SURE = 0.99
+HASTE = 0.1
+SURE_TRUST = 0.02
 
 
 @stub
-def suspect(state: Any, kit: Any) -> None: ...
+def suspect(state: Any, kit: Any) -> None:
+    """Sample from the belief model. This and the next three stubs stand for fields of `ScriptedBots`."""
 
 
 @stub
@@ -67,12 +74,12 @@ def expected(value: float, sides: int) -> float:  # type: ignore[empty-body]
 
 @stub
 def opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, scores: Array) -> None:
-    """The guide's score for each action."""
+    """The prior: write the rollout policy's score for each action."""
 
 
 @stub
 def play_on(guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int) -> float:  # type: ignore[empty-body]
-    """The seat's expected outcome, once the guide has played on from here."""
+    """A rollout: let the rollout policy play on from here, and return the seat's expected outcome."""
 
 
 @shared_rule
@@ -84,6 +91,7 @@ def determinize(state: Any, kit: Any, seed: int) -> None:
 
 @rule
 def _share_won(state: Any, seat: int) -> float:
+    """The seat's share of the win."""
     return share(state, state.side[seat])
 
 
@@ -101,7 +109,7 @@ def expert_opinion(guide: Any, kit: Any, seen: Array, mask: Array, seed: int, sc
 def expert_plays_on(
     guide: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
 ) -> float:
-    """To the end of the game, or of its stage."""
+    """A rollout by the expert, to the end of the game or of its stage."""
     scores = stack_floats(MAX_ACTIONS)
     steps = 0
     while state.status == Status.ASKING:
@@ -138,9 +146,10 @@ def _pair_opinion(guides: Any, kit: Any, seen: Array, mask: Array, seed: int, sc
 def _pair_plays_on(
     guides: Any, state: Any, kit: Any, seat: int, start: int, seen: Array, mask: Array, depth: int
 ) -> float:
-    """One network for the seat and one for the others.
+    """A rollout with one network for the seat and one for the others.
 
-    They play until the seat is asked in a later stage, or after at least `depth` decisions. Then its value stands in.
+    It stops when the seat is asked in a later stage, or after at least `depth` decisions. The network's value of that
+    position is then the result.
     """
     guide, rival = guides
     out = stack_floats(MAX_WIDTH)
@@ -162,6 +171,7 @@ def _pair_plays_on(
 
 @rule
 def sort_best_first(moves: Array, scores: Array) -> None:
+    """Sort the moves by falling score, with a stable insertion sort."""
     for index in range(1, len(moves)):
         while index and scores[moves[index]] > scores[moves[index - 1]]:
             moves[index], moves[index - 1] = moves[index - 1], moves[index]
@@ -170,10 +180,15 @@ def sort_best_first(moves: Array, scores: Array) -> None:
 
 @rule
 def rank(moves: Array, scores: Array, squares: Array) -> None:
-    """`squares` sums each move's squared differences from the first, deal by deal. A new leader swaps with the old."""
+    """Sort the moves, and keep `squares` relative to the leader.
+
+    `squares` sums each move's squared differences from the leader's result, deal by deal. When the lead changes, the
+    old leader takes over the new one's sum.
+    """
     leader = moves[0]
     sort_best_first(moves, scores)
-    squares[leader], squares[moves[0]] = squares[moves[0]], 0
+    squares[leader] = squares[moves[0]]
+    squares[moves[0]] = 0
 
 
 @rule
@@ -183,7 +198,8 @@ def drop_losers(moves: Array, scores: Array, squares: Array, limit: float) -> in
     count = 1
     for move in moves[1:]:
         if (scores[moves[0]] - scores[move]) ** 2 < limit * squares[move]:
-            moves[count], count = move, count + 1
+            moves[count] = move
+            count = count + 1
     return count
 
 
@@ -201,31 +217,44 @@ def search_rows(
     actions: Array,
     stop: Any = (False,),
 ) -> None:
-    """The observations and masks are overwritten: they serve as each row's working memory, as does `work`.
+    """Search each row's position, and write the move that wins the halving.
 
-    It gives up once another thread sets `stop[0]`.
+    The observations and masks are overwritten: they serve as each row's working memory, as does `work`. The kernel
+    returns early once another thread sets `stop[0]`.
     """
     simulations, depth, trust, margin, doubt = settings
-    kit, scores, squares, moves = kits[0], stack_floats(MAX_WIDTH), stack_floats(MAX_ACTIONS), stack_ints(MAX_ACTIONS)
+    kit = kits[0]
+    scores = stack_floats(MAX_WIDTH)
+    squares = stack_floats(MAX_ACTIONS)
+    moves = stack_ints(MAX_ACTIONS)
     for row in range(first, last):
-        seen, mask, seed, count = observations[row], masks[row], seeds[row], 0
+        seen = observations[row]
+        mask = masks[row]
+        seed = seeds[row]
+        count = 0
         actions[row] = only_action(mask)
         if actions[row] >= 0:
             continue
         opinion(guide, kit, seen, mask, seed, scores)
         favourite = pick_best(scores, mask, seed)
-        floor, hurry = scores[favourite] - margin, progress(guesses[row]) >= 0 and scores[len(mask)] > SURE
+        floor = scores[favourite] - margin
+        hurry = progress(guesses[row]) >= 0 and scores[len(mask)] > SURE
         weight = trust * SURE_TRUST if hurry else trust
         for action in range(len(mask)):
             if mask[action] and scores[action] >= floor:
-                moves[count], count = action, count + 1
-                scores[action], squares[action] = weight * (scores[action] - floor), 0
+                moves[count] = action
+                count = count + 1
+                scores[action] = weight * (scores[action] - floor)
+                squares[action] = 0
         sort_best_first(moves[:count], scores)
-        seat, start, dealt = guesses[row].player + 0, stage(guesses[row]), 0
-        stretches = math.ceil(math.log2(max(count, 2)))
+        seat = guesses[row].player + 0
+        start = stage(guesses[row])
+        dealt = 0
+        rounds = math.ceil(math.log2(max(count, 2)))
         while count > 1:
-            kept, leading = (count + 1) // 2, 0.0
-            for _ in range(max(simulations // (stretches * count), 1)):
+            kept = (count + 1) // 2
+            leading = 0.0
+            for _ in range(max(simulations // (rounds * count), 1)):
                 if stop[0]:
                     return
                 dealt += 1
@@ -253,7 +282,7 @@ def search_rows(
 def _kernel(
     function: Callable[..., None], kernels: Kernels, bots: ScriptedBots, guides: int, lens: Lens | None, payoffs: bool
 ) -> Callable[..., None]:
-    """`guides` counts the networks: none, one for every seat, or a second for the other seats."""
+    """Bind a kernel to a search's parts. `guides` counts the networks: none, one for all, or one more for rivals."""
     bindings: Bindings = {
         script: bots.expert,
         suspect: bots.suspect,
@@ -271,7 +300,10 @@ def _kernel(
 
 
 class SearchBot(BuiltInPolicy):
-    """`rival` plays the other seats in the simulations, in place of the guide. It must read the guide's lens."""
+    """The `search` bot, or with a network as its `guide` the `master` bot.
+
+    `rival` plays the other seats in the rollouts, in place of the guide. It must read the guide's lens.
+    """
 
     def __init__(
         self,
@@ -285,7 +317,8 @@ class SearchBot(BuiltInPolicy):
         super().__init__(name, setup)
         if rival and (not guide or rival.lens != guide.lens):
             raise LudogymError("a search's rival must be a network that reads the same lens as its guide")
-        self.guide, self.rival = guide, rival
+        self.guide = guide
+        self.rival = rival
         self.bots = scripted_bots(setup.game) or ScriptedBots()
         tuning = self.bots.master if guide else self.bots.search
         self.tuning = tuning._replace(simulations=simulations or tuning.simulations)
@@ -293,7 +326,8 @@ class SearchBot(BuiltInPolicy):
     def bound(self, function: Callable[..., None]) -> tuple[Callable[..., None], Any]:
         """A kernel in which the stubs stand for this bot's parts, and the `guide` to pass to them."""
         networks = tuple(each.network for each in (self.guide, self.rival) if each)
-        lens, payoffs = self.guide.lens if self.guide else None, self.setup.spec.payoff is not None
+        lens = self.guide.lens if self.guide else None
+        payoffs = self.setup.spec.payoff is not None
         kernel = _kernel(function, self.setup.kernels, self.bots, len(networks), lens, payoffs)
         return kernel, networks if self.rival else networks[0] if networks else 0
 
@@ -313,7 +347,8 @@ class SearchBot(BuiltInPolicy):
         observations, masks, seeds = self.for_table(setup)._checked(
             views.observations.copy(), views.masks.copy(), seeds
         )
-        (kernel, guide), actions = self.bound(search_rows), np.empty(len(views), np.int64)
+        (kernel, guide) = self.bound(search_rows)
+        actions = np.empty(len(views), np.int64)
         states = (views.guesses, setup.record.zeros(2 * len(views)), setup.kit)
         run_stoppably(kernel, len(views), 1, guide, tuple(self.tuning), *states, observations, masks, seeds, actions)
         return check_picked(actions)
