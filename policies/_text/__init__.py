@@ -1,1 +1,1 @@
-"""What seating a language model takes beside its adapter: announcing the cost, and keeping transcripts."""
+"""Seating a language model: the bot that asks it, its transcript, hiding keys, and announcing the cost."""
