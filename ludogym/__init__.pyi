@@ -1,4 +1,5 @@
 from ._registration import register_game as register_game
+from ._to_jax import to_jax as to_jax
 from .arena._analysis.analyse import analyse as analyse
 from .arena._analysis.review import review as review
 from .arena._contests.match import MatchResult as MatchResult, match as match
@@ -21,6 +22,7 @@ from .envs.players import Context as Context, Policy as Policy, SearchPolicy as 
 from .envs.setup import Setup as Setup, make_setup as make_setup
 from .policies._adapters.sb3 import from_sb3 as from_sb3
 from .policies._adapters.torch_modules import from_torch as from_torch
+from .policies._text.bot import from_text as from_text
 from .policies.loading import choose_action as choose_action, load_policy as load_policy
 from .training._jobs.exploit import exploit as exploit
 from .training._jobs.train import TrainResult as TrainResult, train as train

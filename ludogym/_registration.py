@@ -11,6 +11,7 @@ from ludogym.envs.errors import LudogymError
 from ludogym.envs.registry import GAMES, DefaultBot, Entry
 
 OURS = {"facestamp": "ludogym/FaceStamp-v0", "beffababbo": "ludogym/BeffaBabbo-v0"}
+TEXT_ID = "ludogym/Text-v0"
 
 
 def register_game(name: str, env_id: str, spec: str, bots: str | None = None, opponents: str = "random") -> None:
@@ -49,6 +50,8 @@ def register_known_games() -> None:
     """
     for name, env_id in OURS.items():
         register_game(name, env_id, f"ludogym.envs.{name}:SPEC", f"ludogym.policies.{name}:BOTS", "learned-v1")
+    if TEXT_ID not in gymnasium.registry:
+        gymnasium.register(TEXT_ID, entry_point="ludogym.entry_points:make_text_env", kwargs={"game": "facestamp"})
     installed = entry_points()
     bots = {point.name: point.value for point in installed.select(group="ludogym.bots")}
     for point in installed.select(group="ludogym.games"):

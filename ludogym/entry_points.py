@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ludogym.envs.adapters._parallel import CardGameParallelEnv
+from ludogym.envs.adapters._text_env import TextEnv
 from ludogym.envs.adapters.aec import CardGameAECEnv
 from ludogym.envs.adapters.single import CardGameEnv
 from ludogym.envs.adapters.vector import CardGameVectorEnv
-from ludogym.envs.registry import DefaultBot
+from ludogym.envs.registry import DefaultBot, find_game
 from ludogym.envs.setup import Setup, claim_options, make_setup
 
 
@@ -51,6 +52,11 @@ def make_env(game: str, **arguments: Any) -> CardGameEnv:
     return _build(CardGameEnv, game, arguments)
 
 
+def make_text_env(game: str, **arguments: Any) -> TextEnv:
+    """What `gym.make("ludogym/Text-v0")` calls. The default opponents are those of the game's own id."""
+    return _build(TextEnv, game, {"opponents": DefaultBot(find_game(game).opponents), **arguments})
+
+
 def make_vector_env(game: str, **arguments: Any) -> CardGameVectorEnv:
     """What `gym.make_vec` calls."""
     return _build(CardGameVectorEnv, game, arguments)
@@ -68,3 +74,4 @@ def make_parallel_env(game: str, **arguments: Any) -> CardGameParallelEnv:
 
 
 make_env.metadata = CardGameEnv.metadata  # type: ignore[attr-defined]  # Where `gym.make` finds the render modes.
+make_text_env.metadata = TextEnv.metadata  # type: ignore[attr-defined]
