@@ -1,19 +1,21 @@
-"""OpenSpiel's `Game`, `State` and observer, over ours."""
+"""A Ludogym game as OpenSpiel's `Game`, `State` and observer, with what OpenSpiel calls sampled chance."""
 
 import hashlib
 import random
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyspiel
 
-from ludogym.envs.errors import LudogymError
+from ludogym.envs.adapters._openspiel_parameters import from_parameters, specification, to_parameters
+from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
 from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
 
 DRAW = 0  # A chance node's only outcome.
-LONGEST = 10_000_000  # More decisions than any cap allows.
+LONGEST = 10_000_000  # More decisions than any limit on a game's length allows.
 LARGEST_PAYOFF = 1e9  # OpenSpiel wants bounds, and a game with payoffs of its own declares none.
 _Type = pyspiel.GameType
 
@@ -37,10 +39,30 @@ def _type(setup: Setup) -> Any:
         provides_information_state_tensor=False,  # A history has no bound, so no tensor of one size holds it.
         provides_observation_string=True,
         provides_observation_tensor=True,
+        parameter_specification=specification(setup.game),
     )
 
 
+@cache
+def _loader(game: str) -> Callable[[dict[str, Any]], "CardGame"]:
+    """What `pyspiel.load_game` calls for this game."""
+
+    def load(parameters: dict[str, Any]) -> CardGame:
+        return CardGame(*from_parameters(game, parameters))
+
+    # OpenSpiel lets go of this function after Python has shut down, which crashes if that was the last reference.
+    load.itself = load  # type: ignore[attr-defined]
+    return load
+
+
 class CardGame(pyspiel.Game):
+    """Making one registers its game with OpenSpiel.
+
+    Attributes:
+        setup: The game and its options.
+        random: The generator from which the chance nodes of all its states draw.
+    """
+
     def __init__(self, setup: Setup, seed: int | None) -> None:
         info = pyspiel.GameInfo(
             num_distinct_actions=setup.num_actions,
@@ -51,11 +73,24 @@ class CardGame(pyspiel.Game):
             utility_sum=0.0 if _is_zero_sum(setup) else None,
             max_game_length=LONGEST,
         )
-        super().__init__(_type(setup), info, {})
-        self.setup, self.random = setup, random.Random(seed)
+        super().__init__(_type(setup), info, to_parameters(setup))
+        self.setup = setup
+        self.random = random.Random(seed)
+        pyspiel.register_game(self.get_type(), _loader(setup.game))
 
     def new_initial_state(self) -> "CardState":
         return CardState(self)
+
+    def state_at(self, game: Game) -> "CardState":
+        """A state for a seated bot to decide in. It has no `history()`, and all its randomness is this game's."""
+        state = CardState(self)
+        state.game = game
+        state._ignores_sampler = True
+        return state
+
+    def chance_sampler(self) -> "_ChanceSampler":
+        """A `chance_event_sampler` for `rl_environment.Environment`, whose `seed` then fixes the cards."""
+        return _ChanceSampler(self)
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer":
         if parameters or (
@@ -65,15 +100,44 @@ class CardGame(pyspiel.Game):
         return _Observer(self.setup, bool(kind and kind.perfect_recall))
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        return CardGame, (self.setup, self.random.getrandbits(64))
+        return _restore_game, (self.setup, self.random.getstate())
+
+
+def _restore_game(setup: Setup, generator_state: Any) -> CardGame:
+    game = CardGame(setup, 0)
+    game.random.setstate(generator_state)
+    return game
+
+
+def _restore_state(game: CardGame, serialized: str) -> "CardState":
+    state: CardState = game.deserialize_state(serialized)
+    return state
+
+
+class _ChanceSampler:
+    """OpenSpiel's own sampler seeds only its choice among a chance node's outcomes, and here there is just one."""
+
+    def __init__(self, game: CardGame) -> None:
+        self._game = game
+
+    def seed(self, seed: int | None = None) -> None:
+        self._game.random.seed(None if seed is None else whole_number("seed", seed, 0, MAX_SEED))
+
+    def __call__(self, state: "CardState") -> int:
+        return DRAW
 
 
 class CardState(pyspiel.State):
-    """A chance node comes before the deal, and after each move that draws or shuffles a card.
+    """A state, with a chance node before the deal and after each move that draws or shuffles a card.
 
     The cards' generator lies inside a `Game`, so every copy of one would meet the same cards. Here each chance node
-    seeds it anew, from a generator that all the states share.
+    seeds that generator anew, from the one that all the states share.
+
+    Attributes:
+        game: Ludogym's `Game` in this state, or None before the deal.
     """
+
+    _ignores_sampler = False  # OpenSpiel's ISMCTS resamples with a sampler that it seeds by the clock.
 
     def __init__(self, spiel: CardGame) -> None:
         super().__init__(spiel)
@@ -98,7 +162,8 @@ class CardState(pyspiel.State):
         if self.game is None or player != self.current_player():
             raise LudogymError("a game can be resampled only for the seat to act")
         state: CardState = self.clone()
-        state.game = self.game.resample(int(sampler() * 2**53))
+        uniform = self.get_game().random.random if self._ignores_sampler else sampler
+        state.game = self.game.resample(int(uniform() * 2**53))
         return state
 
     def _legal_actions(self, player: int) -> list[int]:
@@ -112,7 +177,7 @@ class CardState(pyspiel.State):
             self.game.states["rng"] = spiel.random.getrandbits(64)
             self.game.step(self._waiting)
             self._waiting = None
-        else:
+        else:  # Try the move. If it drew a random number, it waits for a chance node instead.
             after = self.game.clone()
             after.step(action)
             if after.states["rng"][0] == self.game.states["rng"][0]:
@@ -126,13 +191,22 @@ class CardState(pyspiel.State):
     def __deepcopy__(self, memo: dict[int, Any]) -> "CardState":
         return self.clone()
 
+    def __copy__(self) -> "CardState":
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        return _restore_state, (self.get_game(), self.serialize())
+
     def __str__(self) -> str:
         return self.game.text() if self.game else "Before the deal."
 
 
 class _Observer:
-    def __init__(self, setup: Setup, recalls: bool) -> None:
-        self.tensor = None if recalls else np.zeros(setup.layout.size, np.float32)
+    """One seat's observation, as a tensor and as text; or with perfect recall its information state, as text alone."""
+
+    def __init__(self, setup: Setup, perfect_recall: bool) -> None:
+        self._setup = setup
+        self.tensor = None if perfect_recall else np.zeros(setup.layout.size, np.float32)
         self.dict = {} if self.tensor is None else setup.layout.split(self.tensor)
 
     def set_from(self, state: CardState, player: int) -> None:
@@ -140,6 +214,11 @@ class _Observer:
             self.tensor[:] = state.game.observation(player) if state.game else 0
 
     def string_from(self, state: CardState, player: int) -> str:
+        if self.tensor is None and not self._setup.events:
+            raise LudogymError(
+                f"{self._setup.game} has no information state, which is made of a seat's events: its GameSpec lacks "
+                "the witness rule. Add that rule, or use the observation, as with ISMCTS's use_observation_string=True"
+            )
         if (game := state.game) is None:
             return f"seat {player}"
         if self.tensor is not None:

@@ -1,17 +1,17 @@
-"""The door to the OpenSpiel adapter, which can be named without OpenSpiel installed."""
+"""`to_openspiel`, kept apart from the adapter so that it can be imported where OpenSpiel is not installed."""
 
 from importlib.util import find_spec
 from typing import Any
 
 from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
-from ludogym.envs.setup import claim_options, make_setup
+from ludogym.envs.setup import Setup, claim_options, make_setup
 
 
 def to_openspiel(game: str, *, rng_seed: int | None = None, **options: Any) -> Any:
-    """A game as a `pyspiel.Game`, for OpenSpiel's sampling algorithms. This needs the `openspiel` extra.
+    """Make a `pyspiel.Game` of a game, for OpenSpiel's sampling algorithms. This needs the `openspiel` extra.
 
     A chance node has one outcome, which draws afresh each time that it is applied. An information state holds all of a
-    seat's events, so it has perfect recall.
+    seat's events, so it has perfect recall. From this call on, `pyspiel.load_game` knows the game as "ludogym_GAME".
 
     Args:
         game: The game's name.
@@ -25,6 +25,10 @@ def to_openspiel(game: str, *, rng_seed: int | None = None, **options: Any) -> A
     setup = make_setup(game, **options, **claim_options(game, keywords))
     rng_seed = keywords.get("rng_seed")
     seed = None if rng_seed is None else whole_number("rng_seed", rng_seed, 0, MAX_SEED)
+    return openspiel_game(setup, seed)
+
+
+def openspiel_game(setup: Setup, seed: int | None) -> Any:
     if not find_spec("pyspiel"):
         raise LudogymError("OpenSpiel is not installed: pip install 'ludogym[openspiel]'")
     from ludogym.envs.adapters._openspiel import CardGame
