@@ -48,8 +48,8 @@ def check_own_act(bot: Any) -> None:
         signature.bind_partial("observations", "masks", "seeds")
     except TypeError:
         raise LudogymError(
-            f"{type(bot).__name__} has a method act{printable(str(signature))}, and a bot's is "
-            "act(observations, masks, seeds). To play the logits of its forward(), seat it as ludogym.from_torch(module)"
+            f"{type(bot).__name__} has a method act{printable(str(signature))}, and a bot's is act(observations, "
+            "masks, seeds). To play the logits of its forward(), seat it as ludogym.from_torch(module)"
         ) from None
 
 
