@@ -20,6 +20,7 @@ from .envs.errors import (
 from .envs.game import Game as Game, new_game as new_game
 from .envs.players import Context as Context, Policy as Policy, SearchPolicy as SearchPolicy
 from .envs.setup import Setup as Setup, make_setup as make_setup
+from .policies._adapters.openspiel_bots import from_openspiel as from_openspiel
 from .policies._adapters.sb3 import from_sb3 as from_sb3
 from .policies._adapters.torch_modules import from_torch as from_torch
 from .policies._text.bot import from_text as from_text

@@ -22,6 +22,7 @@ __all__ = ["main"]
 _MODULES = (
     "train",
     "_plot",
+    "_export",
     "match",
     "tournament",
     "_exploit",
