@@ -7,14 +7,14 @@ from pettingzoo import ParallelEnv
 from pettingzoo.utils.env_logger import EnvLogger
 
 from ludogym.envs.adapters._forwarding import Forwarding, forwarded
-from ludogym.envs.adapters.aec import CardGameAECEnv
+from ludogym.envs.adapters.aec import NO_GAME, CardGameAECEnv
 from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, shown, whole_number
 
 ByAgent = dict[str, Any]
 
 
 class CardGameParallelEnv(Forwarding, ParallelEnv):
-    """A step is one decision, and every agent observes it. `pettingzoo.make("parallel", id)` makes one.
+    """A game in which each step is one agent's decision, seen by all. `pettingzoo.make("parallel", id)` makes one.
 
     Only the action of the agent in `info["active_agent"]` counts. The others' masks allow only pass.
 
@@ -32,13 +32,17 @@ class CardGameParallelEnv(Forwarding, ParallelEnv):
     seat = forwarded("seat", "The seat that `opponents` is counted from, from the next reset on.")
 
     def __init__(self, turns: CardGameAECEnv, *, max_cycles: int | None = None) -> None:
-        self._env, self.setup, self.layout = turns, turns.setup, turns.layout
+        self._env = turns
+        self.setup = turns.setup
+        self.layout = turns.layout
         self.metadata = {**self.metadata, "name": turns.metadata["name"]}
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1, MAX_SEED)
-        self.possible_agents, self.state_space = turns.possible_agents, turns.state_space
-        self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
+        self.possible_agents = turns.possible_agents
+        self.state_space = turns.state_space
+        self.observation_spaces = turns.observation_spaces
+        self.action_spaces = turns.action_spaces
         self.agents: list[str] = []
-        self._steps: int | None = None
+        self._steps: int | None = None  # In this game; None before the first reset.
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         """Start a game.
@@ -51,7 +55,9 @@ class CardGameParallelEnv(Forwarding, ParallelEnv):
             The observations and the infos, by agent.
         """
         self._env.reset(seed, options)
-        self.possible_agents, self.agents, self._steps = self._env.possible_agents, self._env.agents.copy(), 0
+        self.possible_agents = self._env.possible_agents
+        self.agents = self._env.agents.copy()
+        self._steps = 0
         return self._report(None)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
@@ -64,11 +70,12 @@ class CardGameParallelEnv(Forwarding, ParallelEnv):
             The observations, rewards, terminations, truncations and infos, by agent.
         """
         if self._steps is None:
-            raise LudogymError("no game is in play: call reset()")
+            raise LudogymError(NO_GAME)
         if not self.agents:
             EnvLogger.warn_step_after_terminated_truncated()
             return {}, {}, {}, {}, {}
-        turns, actor = self._env, self._env.agent_selection
+        turns = self._env
+        actor = turns.agent_selection
         if not isinstance(actions, Mapping) or actor not in actions:
             raise IllegalActionError(f"it is {actor}'s turn, so expected a dict with its action, not {shown(actions)}")
         turns.step(actions[actor])
@@ -81,6 +88,7 @@ class CardGameParallelEnv(Forwarding, ParallelEnv):
         return observations, dict(turns.rewards), dict(turns.terminations), truncations, infos
 
     def _report(self, actor: str | None) -> tuple[ByAgent, ByAgent]:
+        """The observations and infos after `actor` has moved. Only its own action can have been replaced."""
         turns = self._env
         infos = {agent: turns.infos[agent] | {"active_agent": turns.agent_selection} for agent in self.agents}
         for agent, info in infos.items():

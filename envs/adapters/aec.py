@@ -1,8 +1,8 @@
-"""PettingZoo's turn-based API."""
+"""PettingZoo's turn-based API, which it calls AEC (agent environment cycle), as a layer over the Gymnasium one."""
 
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from pettingzoo import AECEnv
@@ -17,9 +17,28 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError
 from ludogym.envs.setup import Setup
 
+NO_GAME = "no game is in play: call reset()"
+
+
+class _NotYetSetError(LudogymError, AttributeError):
+    """Also an `AttributeError`, since other libraries probe a new environment with `hasattr`."""
+
+
+class _SetByReset:
+    """Stands for an attribute until `reset` sets it on the instance, and tells whoever reads it too early."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, env: object, owner: type | None = None) -> NoReturn:
+        raise _NotYetSetError(f"there is no {self._name} yet, since {NO_GAME}")
+
 
 class CardGameAECEnv(Forwarding, AECEnv):
-    """The agents are `player_0` and so on, by seat. `pettingzoo.make("aec", id)` makes one.
+    """A game whose agents take turns: `player_0` and so on, by seat. `pettingzoo.make("aec", id)` makes one.
+
+    Each agent's info has the same keys from `reset` on. `shares`, `is_success` and `illegal_action` are zeros and False
+    until the game ends.
 
     Args:
         setup: The game and its options.
@@ -39,6 +58,11 @@ class CardGameAECEnv(Forwarding, AECEnv):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS, "is_parallelizable": False}  # noqa: RUF012
+    agent_selection: Any = _SetByReset()
+    rewards: Any = _SetByReset()
+    terminations: Any = _SetByReset()
+    truncations: Any = _SetByReset()
+    infos: Any = _SetByReset()
 
     def __init__(
         self,
@@ -66,7 +90,8 @@ class CardGameAECEnv(Forwarding, AECEnv):
             load_opponents=load_opponents,
         )
         self.metadata = {**self.metadata, "name": f"{setup.game}_v0"}
-        self.setup, self.layout = setup, setup.layout
+        self.setup = setup
+        self.layout = setup.layout
         self._names = [f"player_{seat}" for seat in range(setup.num_players)]
         self.possible_agents = self._callers_agents()
         self.state_space = setup.state_space()
@@ -74,7 +99,8 @@ class CardGameAECEnv(Forwarding, AECEnv):
         self.observation_spaces = {agent: make_observation_space(setup, mask_in) for agent in self._names}
         self.agents: list[str] = []
         self._mask_in_info = mask_in == "info"
-        self._unread: dict[str, tuple[Array, Array]] = {}  # What the last step observed, until somebody takes it.
+        self._unread: dict[str, tuple[Array, Array]] = {}  # The last step's observation, until `observe` takes it.
+        self._no_result = {"shares": (0.0,) * len(setup.sides), "illegal_action": False, "is_success": False}
         self._calls = 0  # Resets and steps so far.
 
     @property
@@ -111,7 +137,7 @@ class CardGameAECEnv(Forwarding, AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.infos = {agent: self._no_result.copy() for agent in self.agents}
         self._skip_agent_selection = None
         self._select(observation, info, None)
 
@@ -122,7 +148,7 @@ class CardGameAECEnv(Forwarding, AECEnv):
             action: A whole number of the action space, or None once that agent is terminated or truncated.
         """
         if not self._calls:
-            raise LudogymError("no game is in play: call reset()")
+            raise LudogymError(NO_GAME)
         self._calls += 1
         if not self.agents:
             EnvLogger.warn_step_after_terminated_truncated()
@@ -139,51 +165,58 @@ class CardGameAECEnv(Forwarding, AECEnv):
             self._end(info)
 
     def agent_iter(self, max_iter: int = 2**63) -> AECIterable:
-        """The selected agent, again after each step, until none is left.
+        """Yield the agent whose turn it is, again after each step, until none is left.
 
         Args:
-            max_iter: The most that it yields.
+            max_iter: The most turns to yield.
         """
         if not self._calls:
-            warnings.warn("agent_iter() yields nothing before reset()", stacklevel=2)
+            raise LudogymError(NO_GAME)
         return _Turns(self, max_iter)
 
     def observe(self, agent: str) -> Any:
-        """What that agent knows. One that is not asked has only pass in its mask."""
+        """That agent's observation. If it is not the agent's turn, its mask allows only the last action, pass."""
         if agent in self._unread:
             observation, mask = self._unread.pop(agent)
         elif agent in self._names:
             observations, masks, _ = self._env._batch.look(seat=self._names.index(agent))
-            observation, mask = observations[0], masks[0].view(np.int8)
+            observation = observations[0]
+            mask = masks[0].view(np.int8)
         else:
             raise LudogymError(f"unknown agent {agent!r}; the agents are {', '.join(self.possible_agents)}")
         return observation if self._mask_in_info else {"observation": observation, "action_mask": mask}
 
     def _callers_agents(self) -> list[str]:
+        """The agents of the seats that no bot takes."""
         seating = self._env._seating
         return [self._names[seat] for seat in seating.callers_seats(0)] if seating else self._names.copy()
 
     def _select(self, observation: Array, info: dict[str, Any], actor: str | None) -> None:
+        """Give the turn to the agent that the inner environment reports, after `actor` has moved."""
         self.agent_selection = self._names[info["player"]]
         self._unread = {self.agent_selection: (observation, info["action_mask"])}
         if self._mask_in_info or self._env._has_extras:
-            self.infos = {agent: self._extras(agent, info, actor) for agent in self.agents}
+            self.infos = {agent: self._info(agent, info, actor) for agent in self.agents}
 
-    def _extras(self, agent: str, info: dict[str, Any], actor: str | None) -> dict[str, Any]:
-        """What the options add to one agent's info."""
-        extras, asked = {}, agent == self.agent_selection
+    def _info(self, agent: str, info: dict[str, Any], actor: str | None) -> dict[str, Any]:
+        """One agent's info, with the keys that the options add. `info` is that of the inner environment."""
+        own: dict[str, Any] = self._no_result.copy()
+        is_to_act = agent == self.agent_selection
         if self._mask_in_info:
             only_pass = np.arange(self.setup.num_actions) == self.setup.num_actions - 1
-            extras["action_mask"] = (info["action_mask"] if asked else only_pass).astype(np.int8)
+            own["action_mask"] = (info["action_mask"] if is_to_act else only_pass).astype(np.int8)
         if "events" in info:
-            seat, count = self._names.index(agent), len(info["events"])
-            extras["events"] = info["events"] if asked else self._env._batch.recent_events(count, seat)[0]
+            seat = self._names.index(agent)
+            count = len(info["events"])
+            own["events"] = info["events"] if is_to_act else self._env._batch.recent_events(count, seat)[0]
         if "replaced_action" in info:  # It speaks of the agent's own last action, however long ago that was.
-            extras["replaced_action"] = (info if agent == actor else self.infos[agent]).get("replaced_action", False)
-        return extras
+            own["replaced_action"] = (info if agent == actor else self.infos[agent]).get("replaced_action", False)
+        return own
 
     def _end(self, info: dict[str, Any]) -> None:
-        rewards, shares = info["rewards"].tolist(), tuple(info["shares"].tolist())
+        """Pay every agent, and put the game's result in its info."""
+        rewards = info["rewards"].tolist()
+        shares = tuple(info["shares"].tolist())
         seats = {agent: self._names.index(agent) for agent in self.agents}
         self.rewards = {agent: rewards[seat] for agent, seat in seats.items()}
         self._accumulate_rewards()
@@ -196,10 +229,15 @@ class CardGameAECEnv(Forwarding, AECEnv):
 
 
 class _Turns(AECIterable):
+    """What `agent_iter` returns. It warns of a loop that never steps, which would not end."""
+
     def __iter__(self) -> Iterator[str]:  # type: ignore[override]
-        env, count, calls = self.env, 0, None
+        env = self.env
+        count = 0
+        calls = None  # The environment's count of steps and resets at the last turn.
         while env.agents and count < self.max_iter:
             if calls == env._calls:
                 warnings.warn("a loop over agent_iter() must call step() or reset() each time", stacklevel=2)
-            count, calls = count + 1, env._calls
+            count += 1
+            calls = env._calls
             yield env.agent_selection

@@ -93,11 +93,43 @@ def test_each_agent_observes_its_own_seat_in_fresh_arrays(game, players):
     assert env.state() in env.state_space
 
 
+def test_every_use_before_reset_names_reset():
+    turns, parallel = (build("facestamp", render_mode="ansi") for build in (make_aec, make_parallel))
+    attributes = ("agent_selection", "rewards", "terminations", "truncations", "infos")
+    for use in [
+        *(turns.agent_iter, turns.last, lambda: turns.step(0), lambda: turns.observe("player_0")),
+        *(partial(getattr, turns, name) for name in attributes),
+        lambda: parallel.step({}),
+        *(use for env in (turns, parallel) for use in (env.state, env.render, partial(getattr, env, "game"))),
+    ]:
+        with pytest.raises(LudogymError, match=r"reset\(\)"):
+            use()
+    assert not any(hasattr(turns, name) for name in attributes)
+
+
+@every_game
+@pytest.mark.parametrize("options", [{}, {"events": 3}, {"mask_in": "info", "on_illegal": "replace"}], ids=str)
+def test_infos_keep_their_keys_and_types_from_reset_to_the_end(game, options):
+    def form(info):
+        return {key: (type(value), np.shape(value), np.asarray(value).dtype) for key, value in info.items()}
+
+    turns, parallel = make_aec(game, 3, **options), make_parallel(game, 3, **options)
+    turns.reset(seed=0)
+    forms = [form(info) for info in turns.infos.values()]
+    parallel_forms = [form(info) for info in parallel.reset(seed=0)[1].values()]
+    while parallel.agents:
+        assert not any(turns.last()[-1]["shares"]) and not turns.last()[-1]["is_success"]
+        action = turns.game.legal_actions()[0]
+        turns.step(action)
+        infos = parallel.step(dict.fromkeys(parallel.agents, action))[-1]
+        assert [form(info) for info in turns.infos.values()] == forms
+        assert [form(info) for info in infos.values()] == parallel_forms
+    assert sum(turns.last()[-1]["shares"]) == pytest.approx(1)
+
+
 @every_game
 def test_misuse_names_its_cause(game):
     env = make_aec(game)
-    with pytest.raises(LudogymError, match="reset"):
-        env.step(0)
     env.reset()
     with pytest.raises(LudogymError, match="the agents are player_0, player_1"):
         env.observe("player_2")
@@ -158,8 +190,6 @@ def test_calls_in_any_order_end_as_in_tic_tac_toe():
 
 def test_a_loop_that_cannot_advance_warns():
     env = make_aec("facestamp")
-    with pytest.warns(UserWarning, match="before reset"):
-        assert list(env.agent_iter()) == []
     env.reset()
     with pytest.warns(UserWarning, match="must call step"):
         assert len(list(env.agent_iter(2))) == 2
