@@ -131,14 +131,26 @@ class JaxEnv:
         return game
 
     def _call_kernel(self, kernel: Kernel, *inputs: jax.Array) -> list[jax.Array]:
-        """One call for the whole batch, under any number of `vmap`s. Another device sends it to the CPU."""
-        outputs = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in self._host.outputs[kernel]]
-        in_place = {0: 0} if kernel in (step_games, resample_games) else {}  # XLA copies a game that is still needed.
-        direct = jax.ffi.ffi_call(
-            _target(self._host, kernel), outputs, vmap_method="broadcast_all", input_output_aliases=in_place
+        """One call for the whole batch, under any number of `vmap`s. The route is chosen when XLA compiles."""
+        direct, through_python = partial(self._call_directly, kernel), partial(self._call_back, kernel)
+        return jax.lax.platform_dependent(*inputs, cpu=direct, default=through_python)
+
+    def _call_directly(self, kernel: Kernel, *inputs: jax.Array) -> list[jax.Array]:
+        """On the CPU, XLA calls the kernel on its own buffers. It copies a game only if the old one is still needed."""
+        in_place = {0: 0} if kernel in (step_games, resample_games) else {}
+        target = _target(self._host, kernel)
+        call = jax.ffi.ffi_call(
+            target, self._outputs(kernel), vmap_method="broadcast_all", input_output_aliases=in_place
         )
-        callback = partial(jax.pure_callback, partial(self._host.run, kernel), outputs, vmap_method="broadcast_all")
-        return jax.lax.platform_dependent(*inputs, cpu=lambda *arrays: list(direct(*arrays)), default=callback)
+        return list(call(*inputs))
+
+    def _call_back(self, kernel: Kernel, *inputs: jax.Array) -> list[jax.Array]:
+        """On any other device, JAX copies the inputs to the CPU, calls Python, and copies the outputs back."""
+        run = partial(self._host.run, kernel)
+        return jax.pure_callback(run, self._outputs(kernel), *inputs, vmap_method="broadcast_all")
+
+    def _outputs(self, kernel: Kernel) -> list[jax.ShapeDtypeStruct]:
+        return [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in self._host.outputs[kernel]]
 
 
 def _target(host: Host, kernel: Kernel) -> str:
