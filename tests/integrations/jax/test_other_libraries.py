@@ -32,7 +32,7 @@ def test_pgxs_auto_reset_and_act_randomly_play_on_and_on(game, opponents):
 def test_an_mctx_search_over_resampled_states_beats_random_play():
     """Each search starts from one determinization, and values a leaf by a random playout."""
     env = short_env("facestamp", opponents="random")
-    games = np.arange(256)
+    games = jnp.arange(256)
 
     def own_reward(states):
         return states.rewards[games, states.current_player]
@@ -71,5 +71,4 @@ def test_an_mctx_search_over_resampled_states_beats_random_play():
 
     states, key = deal(env, len(games)), jax.random.key(1)
     searched, unsearched = (jax.jit(finish, static_argnums=2)(states, key, each) for each in (by_search, at_random))
-    print(searched.mean(), unsearched.mean())
-    assert searched.mean() > unsearched.mean() + 0.15
+    assert searched.mean() > unsearched.mean() + 0.3
