@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ludogym.envs._engine.engine import deal, forfeit, look, next_seed, resample, reseed, reward, step
+from ludogym.envs._engine.faults import count_step
 from ludogym.envs._engine.native import call, clear
 from ludogym.envs._engine.turns import seat_caller
 from ludogym.envs.adapters._jax.memory import array_at
@@ -136,7 +137,9 @@ def play_bots(settings: Any, state: Table, seat: int, seen: Array, mask: Array) 
     if not settings.num_opponents:
         return np.int64(state.player)  # type: ignore[return-value]
     opponents = array_at(settings.opponents_address, settings.num_opponents, OPPONENT)
+    steps = 0
     while state.status == Status.ASKING and state.player != seat:
+        steps = count_step(state, steps)
         bot = opponents[(state.player - seat) % state.num_players - 1]
         network = array_at(bot.weights, bot.num_weights, np.float32), array_at(bot.widths, bot.num_widths, np.int64)
         step(state, settings.kit, call(bot.kernel, (network, bot.deterministic != 0, state, settings.kit, seen, mask)))
