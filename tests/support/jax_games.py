@@ -5,9 +5,9 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 import numpy as np
+from support.environments import SHORT
 
 import ludogym
-from support.environments import SHORT
 
 
 def short_env(game, players=2, opponents=None, **options):

@@ -3,7 +3,6 @@
 import jax
 import jax.numpy as jnp
 import mctx
-import numpy as np
 import pytest
 from pgx.experimental import act_randomly, auto_reset
 from support.environments import every_game
