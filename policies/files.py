@@ -1,17 +1,21 @@
-"""Policy files: safetensors, with one JSON description in the header. Nothing in them is ever run."""
+"""Reading and writing policy files, and the container that checkpoints share with them.
+
+Both are safetensors files with one JSON description in the header. Nothing in them is ever run. The writer applies the
+reader's checks first, so that it never replaces a good file by one that cannot be opened.
+"""
 
 import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from ludogym.envs._io.documents import parse_document
+from ludogym.envs._io.documents import check_depth, parse_document
 from ludogym.envs._io.text_files import check_file, shown_path
 from ludogym.envs._io.writing import write_atomically
 from ludogym.envs.authoring.record import Array
@@ -31,38 +35,98 @@ MAX_TENSORS = 10_000
 ARCHITECTURE = "relu-mlp"
 MOVE_ARCHITECTURE = "relu-move-mlp"
 MODULE_ARCHITECTURE = "torch-module"
-_NUMBERS = ("F64", "F32", "F16", "I64", "I32", "I16", "I8", "U8", "BOOL")
+_NUMBERS = {  # The types that a user's tensors may have: safetensors' names for them, by NumPy's.
+    "float64": "F64",
+    "float32": "F32",
+    "float16": "F16",
+    "int64": "I64",
+    "int32": "I32",
+    "int16": "I16",
+    "int8": "I8",
+    "uint8": "U8",
+    "bool": "BOOL",
+}
 _MAX_AXES = 8
 
 
-def write_tensors(path: Path, tensors: dict[str, Array], description: dict[str, Any]) -> None:
+class _Limits(NamedTuple):
+    """The most that a file may hold. They bound the time and memory that a damaged or hostile file can cost."""
+
+    size: int
+    header: int
+    tensors: int
+
+
+def _limits(format: Any, max_bytes: int) -> _Limits:
+    """A checkpoint holds each tensor of a policy up to 69 times, so it may have the largest header of safetensors."""
+    return _Limits(max_bytes, MAX_HEADER, MAX_TENSORS) if format == FORMAT else _Limits(max_bytes, 10**8, 10**6)
+
+
+def is_storable(array: Array) -> bool:
+    """Whether a file that holds a user's tensors can hold this one."""
+    return array.dtype.name in _NUMBERS and array.ndim <= _MAX_AXES
+
+
+def check_module_tensors(tensors: dict[str, Array]) -> None:
+    """Refuse a `state_dict` that no policy file could hold."""
+    _serialised(tensors, {"format": FORMAT, "version": VERSION}, MAX_BYTES)
+
+
+def write_tensors(
+    path: Path, tensors: dict[str, Array], description: dict[str, Any], *, max_bytes: int = MAX_BYTES
+) -> None:
+    """Write a file atomically, unless `read_tensors` would refuse it."""
+    try:
+        data = _serialised(tensors, description, max_bytes)
+    except LudogymError as error:
+        raise LudogymError(f"cannot write {shown_path(path)}: {error}") from None
+    write_atomically(path, data)
+
+
+def _serialised(tensors: dict[str, Array], description: dict[str, Any], max_bytes: int) -> bytes:
+    limits = _limits(description.get("format"), max_bytes)
+    _check_count("it has", len(tensors), "tensors", limits.tensors)
+    for name, tensor in tensors.items():
+        if not is_storable(tensor):
+            raise LudogymError(f"its tensor {shown(name)} is {tensor.dtype} of shape {shown(tensor.shape)}")
+    check_depth(description)
     plain = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
-    write_atomically(path, save(plain, {"ludogym": json.dumps(description)}))
+    data = save(plain, {"ludogym": json.dumps(description)})
+    _check_count("its header has", int.from_bytes(data[:8], "little"), "bytes", limits.header)
+    _check_count("it has", len(data), "bytes", limits.size)
+    return data
 
 
 def read_tensors(
     path: Path, format: str, version: int, max_bytes: int, *, any_shape: bool = False
 ) -> tuple[dict[str, Array], dict[str, Any]]:
-    """Only float32 matrices, unless `any_shape` or the file says that it holds a user's module."""
-    check_file(path, max_bytes)
+    """A file's tensors and description. The tensors must be float32 matrices, unless `any_shape` or the description
+    says that they are a user's.
+    """
+    limits = _limits(format, max_bytes)
+    check_file(path, limits.size)
     try:
-        _check_header_size(path)
+        _check_header_size(path, limits.header)
         with safe_open(path, "numpy") as file:
-            description = parse_document((file.metadata() or {}).get("ludogym", "{}"), format, version, MAX_HEADER)
-            if len(names := file.keys()) > MAX_TENSORS:
-                raise LudogymError(f"it has {len(names):,} tensors, and the limit is {MAX_TENSORS:,}")
+            description = parse_document((file.metadata() or {}).get("ludogym", "{}"), format, version, limits.header)
+            _check_count("it has", len(names := file.keys()), "tensors", limits.tensors)
             any_shape = any_shape or _is_module(description)
             return {name: _read_tensor(file, name, any_shape) for name in names}, description
     except (SafetensorError, OSError) as error:
         raise LudogymError(f"it is not a readable safetensors file ({printable(str(error))[:200]})") from None
 
 
-def _check_header_size(path: Path) -> None:
-    """The library would parse up to 100 MB of it. A size beyond the file's own is the library's to refuse."""
+def _check_header_size(path: Path, limit: int) -> None:
+    """The library would parse up to 100 MB of header. A size beyond the file's own is left for it to refuse."""
     with path.open("rb") as file:
         size = int.from_bytes(file.read(8), "little")
-    if MAX_HEADER < size <= path.stat().st_size:
-        raise LudogymError(f"its header has {size:,} bytes, and the limit is {MAX_HEADER:,}")
+    if size <= path.stat().st_size:
+        _check_count("its header has", size, "bytes", limit)
+
+
+def _check_count(owner: str, count: int, unit: str, limit: int) -> None:
+    if count > limit:
+        raise LudogymError(f"{owner} {count:,} {unit}, and the limit is {limit:,}")
 
 
 def _is_module(description: dict[str, Any]) -> bool:
@@ -74,7 +138,7 @@ def _read_tensor(file: Any, name: str, any_shape: bool) -> Array:
     described = file.get_slice(name)
     dtype, shape = described.get_dtype(), described.get_shape()
     if any_shape:
-        if dtype not in _NUMBERS or len(shape) > _MAX_AXES or math.prod(filter(None, shape)) > 1 << 40:
+        if dtype not in _NUMBERS.values() or len(shape) > _MAX_AXES or math.prod(filter(None, shape)) > 1 << 40:
             raise LudogymError(f"its tensor {shown(name)} is {dtype} of shape {shown(shape)}, which cannot be read")
     elif dtype != "F32" or len(shape) > 2 or 0 in shape:
         raise LudogymError(
@@ -84,6 +148,7 @@ def _read_tensor(file: Any, name: str, any_shape: bool) -> Array:
 
 
 def layer_tensors(layers: Layers, prefix: str = "layers") -> dict[str, Array]:
+    """A network's layers under the names that they have in a file."""
     return {
         f"{prefix}.{index}.{part}": tensor
         for index, layer in enumerate(layers)
@@ -130,16 +195,28 @@ def _check_overflow(layers: Layers, reach: Array) -> None:
 
 
 def write_policy(path: Path, policy: NetworkPolicy) -> None:
+    """Write one of our own networks. How this object was loaded, `deterministic` or not, is no part of the file."""
     setup = policy.setup
-    architecture: dict[str, Any] = {"type": ARCHITECTURE, "hidden": [len(bias) for _, bias in policy.layers[:-1]]}
+    hidden = [len(bias) for _, bias in policy.layers[:-1]]
+    architecture: dict[str, Any] = {"type": ARCHITECTURE, "hidden": hidden}
     if policy.lens:
         architecture |= {"type": MOVE_ARCHITECTURE, "lens": lens_number(setup.game, policy.lens)}
-    _write(path, setup, layer_tensors(policy.layers), architecture, policy.training)
+    tensors = layer_tensors(policy.layers)
+    try:
+        tensor_layers(tensors, setup, hidden, lens=policy.lens)
+    except LudogymError as error:
+        raise LudogymError(f"cannot write {shown_path(path)}: {error}") from None
+    _write(path, setup, tensors, architecture, policy.training)
 
 
 def write_module_policy(path: Path, setup: Setup, tensors: dict[str, Array], training: list[Any]) -> None:
-    """A user's network: its `state_dict` alone, since its code is the user's to give again."""
+    """Write a user's network. The file holds only its `state_dict`: the user gives the code again to load it."""
     _write(path, setup, tensors, {"type": MODULE_ARCHITECTURE}, training)
+
+
+def plays_best_move(training: list[Any]) -> bool:
+    """Whether the last run in a policy's history was by an algorithm whose policy does not sample, such as DMC."""
+    return any(isinstance(entry, dict) and entry.get("deterministic") is True for entry in training[-1:])
 
 
 def _write(path: Path, setup: Setup, tensors: dict[str, Array], architecture: dict[str, Any], training: Any) -> None:
@@ -156,7 +233,7 @@ def _write(path: Path, setup: Setup, tensors: dict[str, Array], architecture: di
 
 
 def read_policy(path: Path, name: str | None = None, deterministic: bool = False) -> NetworkPolicy:
-    """One of our own networks."""
+    """Read one of our own networks. It samples its moves, unless `deterministic` or its training says otherwise."""
     with _naming(path):
         tensors, description, setup = _read(path)
         if _is_module(description):
@@ -171,18 +248,21 @@ def read_policy(path: Path, name: str | None = None, deterministic: bool = False
             )
         lens = find_lens(setup.game, architecture.get("lens")) if architecture["type"] == MOVE_ARCHITECTURE else None
         layers = tensor_layers(tensors, setup, architecture.get("hidden"), lens=lens)
+    deterministic = deterministic or plays_best_move(description["training"])
     return NetworkPolicy(name or str(path), setup, layers, deterministic, description["training"], lens)
 
 
 def read_any_policy(
     path: Path, deterministic: bool, network: Callable[[Setup], Any] | None
 ) -> NetworkPolicy | TorchPolicy:
+    """Read a user's network if its `network` function is given, and otherwise one of our own."""
     if network is None:
         return read_policy(path, deterministic=deterministic)
     with _naming(path):
         tensors, description, setup = _read(path)
         if not _is_module(description):
             raise LudogymError("it holds one of Ludogym's own networks, so leave network= out")
+        deterministic = deterministic or plays_best_move(description["training"])
         policy = module_policy(network, setup, tensors, str(path), deterministic)
     policy.training = description["training"]
     return policy
@@ -191,7 +271,8 @@ def read_any_policy(
 def _read(path: Path) -> tuple[dict[str, Array], dict[str, Any], Setup]:
     tensors, description = read_tensors(path, FORMAT, VERSION, MAX_BYTES)
     setup = load_setup(description.get("game"), description.get("options"))
-    found, wanted = description.get("observation_version"), setup.spec.observation_version
+    found = description.get("observation_version")
+    wanted = setup.spec.observation_version
     if type(found) is not int or found != wanted:
         raise LudogymError(f"it reads observations of version {shown(found)}, and the game gives version {wanted}")
     if not isinstance(training := description.get("training"), list):
