@@ -2,6 +2,10 @@
 
 import argparse
 import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +18,7 @@ GROUPS = {
     "length, checkpoints and evaluation": "steps checkpoint_seconds keep_every eval_every eval_games",
     "opponents, decks and imitation": "opponents self_play snapshots snapshot_steps deck_steps teacher imitation_steps",
     "the network": "init lens hidden share_weights averaging",
-    "PPO": "",  # And every setting that no group names.
+    "the algorithm": "",  # And every setting that no group names.
     "the machine": "device threads precision overlap",
 }
 FIRST = ("minutes", "seed")
@@ -26,7 +30,7 @@ def add_commands(subparsers: Any) -> None:
         "train",
         help="learn a policy by self-play",
         usage="ludogym train GAME [options]",
-        description="Learn a policy by PPO, in self-play and against bots. Ctrl-C saves the run and stops it.",
+        description="Learn a policy in self-play and against bots. Ctrl-C saves the run and stops it.",
         epilog="example:\n  ludogym train facestamp --recipe fast\n"
         "  ludogym train beffababbo --recipe fast --minutes 30 --keep-every 1e7 --out runs/long\n"
         "  ludogym train beffababbo --out runs/long --resume",
@@ -62,11 +66,10 @@ def add_commands(subparsers: Any) -> None:
 
 
 def _add_setting(group: Any, name: str) -> None:
-    spec, flag = SETTINGS[name], f"--{name.replace('_', '-')}"
-    about, default = (
-        spec.metadata,
-        " ".join(map(str, spec.default)) if isinstance(spec.default, tuple) else spec.default,
-    )
+    spec = SETTINGS[name]
+    flag = f"--{name.replace('_', '-')}"
+    about = spec.metadata
+    default = " ".join(map(str, spec.default)) if isinstance(spec.default, tuple) else spec.default
     if about["kind"] is bool:
         text = f"{about['help']} (default {'on' if default else 'off'})"
         group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
@@ -91,6 +94,22 @@ def run(arguments: argparse.Namespace) -> None:
     settings |= {name: value for name in (*SETTINGS, "recipe") if (value := getattr(arguments, name)) is not None}
     options |= game_options(arguments)
     settings |= cluster_options(arguments)
-    with progress_bar("Training") as progress:
+    with progress_bar("Training") as progress, _progress_lines():
         result = train(arguments.game, arguments.out, arguments.resume, options, progress, **settings)
     print(json.dumps(result.to_dict()) if arguments.json else result)
+
+
+@contextmanager
+def _progress_lines() -> Iterator[None]:
+    """Where no progress bar can show, as in a cluster's log file, print a line at each checkpoint."""
+    log = logging.getLogger("ludogym.training")
+    handler = logging.StreamHandler(sys.stderr)
+    level = log.level
+    if not sys.stderr.isatty():
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

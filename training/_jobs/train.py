@@ -7,25 +7,31 @@ from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ludogym.arena._contests.match import Score
 from ludogym.arena._ray.cluster import check_cluster
+from ludogym.arena._stats.by_name import ByName
 from ludogym.arena._stats.payoffs import without_unused_payoffs
 from ludogym.arena._stats.text import payoff_cells, percent, span, table
 from ludogym.envs._io.interrupts import deferred_interrupt
 from ludogym.envs._io.text_files import shown_path
-from ludogym.envs.errors import LudogymError, printable
+from ludogym.envs.errors import LudogymError, printable, shown
+from ludogym.policies._text.cost import announce_calls, calls_server
 from ludogym.training._run.checkpoint import Checkpoint
-from ludogym.training._run.checkpointer import Keeper, draw_if_possible, evaluate_against
+from ludogym.training._run.checkpointer import Checkpointer, draw_if_possible, evaluate_against
 from ludogym.training._run.folder import RunFolder, choose_folder
 from ludogym.training._run.loop import Learn, Report, learn
-from ludogym.training._run.start import FUNCTIONS, Request, fresh, resumed
-from ludogym.training._settings.hooks import Hooks, MakeNetwork, Reward
+from ludogym.training._run.start import Request, fresh, resumed
+from ludogym.training._settings.config import DEFAULT_STEPS, SETTINGS
+from ludogym.training._settings.hooks import FUNCTIONS, Hooks, MakeNetwork, Reward
 from ludogym.training._settings.plan import Plan, bot_label
 from ludogym.training._settings.recipes import has_recipe
 
-FINAL_GAMES_FACTOR = 5
+if TYPE_CHECKING:
+    from ludogym.training._learning.algorithm import Algorithm
+
+FINAL_GAMES_FACTOR = 5  # The last evaluation plays this many times `eval_games`.
 
 
 @dataclass(frozen=True)
@@ -34,11 +40,11 @@ class TrainResult:
 
     Attributes:
         policy: The policy file's path, which any function or command takes as a bot.
-        steps: The learner's decisions, over all of the run's sittings.
+        steps: The learner's decisions, including those before any resume.
         seconds: The time that they took.
         players: The seats at the table in the evaluation.
         games: The evaluation's games against each bot.
-        against: The policy's `Score` against copies of each bot, under that bot's name.
+        against: The policy's `Score` against copies of each bot. Index it by position or by the bot's name.
         note: Advice for the next run, or "".
     """
 
@@ -81,17 +87,18 @@ def train(
     network: MakeNetwork | None = None,
     reward: Reward | None = None,
     callback: Callable[[Report], object] | None = None,
+    algorithm: "str | type[Algorithm] | None" = None,
     **settings: Any,
 ) -> TrainResult:
-    """Learn a policy by PPO, in self-play and against a pool of bots, and write it to a folder.
+    """Learn a policy, by PPO by default, in self-play and against a pool of bots, and write it to a folder.
 
     Ctrl-C finishes the update under way, writes a checkpoint, and then raises KeyboardInterrupt.
 
     Args:
         game: The game's name.
         out: The run's folder. By default the first unused of runs/GAME, runs/GAME-2 and so on.
-        resume: Go on from the checkpoint in `out`, or in the last used folder. Give `network`, `reward` and any bots
-            of your own again: no file holds code.
+        resume: Go on from the checkpoint in `out`, or in the last used folder. Give `network`, `reward`, `algorithm`
+            and any bots of your own again: no file holds code.
         options: The game's options, which then hold at every training table. They may also be given as keywords.
         progress: Called after each update with the share that is done, 1.0 and a line of text.
         ray: "local", "auto" or a cluster's HOST:PORT. Each worker collects a `rollout` of its own, and their gradients
@@ -103,45 +110,75 @@ def train(
         reward: `reward(observations, actions, next_observations, ended)` gives a number a row, which training adds to
             the game's reward and evaluation ignores. *Next* is the same seat's next decision, or its final view.
         callback: Called with a `Report` after each update. If it returns False, the run is saved and ends.
+        algorithm: "ppo", which is the default; "dmc"; or your own subclass of `ludogym.training.Algorithm`.
         **settings: Any of `TrainConfig`'s, and the game's options. `opponents` and `teacher` take bots in any form.
 
     Returns:
         The policy's path, and its share of the wins against `random`, the scripted bots and the opponents.
     """
     check_cluster(ray, workers)
-    parts = {"recipe": recipe, "network": network, "reward": reward, "callback": callback}
-    request = Request.make(
-        game, options or {}, settings | {name: part for name, part in parts.items() if part is not None}
-    )
+    _check_arguments(out, options, progress)
+    parts = {"recipe": recipe, "network": network, "reward": reward, "callback": callback, "algorithm": algorithm}
+    settings |= {name: part for name, part in parts.items() if part is not None}
+    request = Request.make(game, options or {}, settings)
     named = Path(out) if out else None
     with ExitStack() as stack:
         folder = RunFolder(choose_folder(request.game, named, resume))
         if resume:
             stack.enter_context(folder.claim(resume))
         start = resumed(request, Checkpoint.read(folder.checkpoint_file)) if resume else fresh(request)
-        policies, hooks = request.load_opponents(start.plan), request.load_hooks(start)
-        opponents = dict(zip(map(bot_label, start.plan.opponents), policies, strict=True))
+        policies = request.load_opponents(start.plan)
+        hooks = request.load_hooks(start)
+        opponents = _judges(start.plan, policies)
         if not all(map(find_spec, ("torch", "sb3_contrib", "tensorboard"))):
             raise LudogymError("training needs the train extra: pip install 'ludogym[train]'")
         end = replace(start, network=request.network)
         if start.plan.config.progress(start.steps, start.seconds) < 1:
+            _announce_calls(start, policies, hooks.teacher, chose_steps=resume or "steps" in request.settings)
             run = stack.enter_context(_prepared(start, policies, hooks, ray, workers))
             if not resume:  # Preparing takes seconds, in which another run may have taken the folder.
                 folder = RunFolder(choose_folder(request.game, named, resume))
                 stack.enter_context(folder.claim(resume))
-            end = _carry_out(run, Keeper(folder, end, opponents, request.callback, progress))
+            end = _carry_out(run, Checkpointer(folder, end, opponents, request.callback, progress))
         else:  # A kill may have come between the last checkpoint and these.
             folder.save(end)
             draw_if_possible(folder, end)
-    plan, games = end.plan, FINAL_GAMES_FACTOR * end.plan.config.eval_games
+    plan = end.plan
+    games = FINAL_GAMES_FACTOR * plan.config.eval_games
     scores = evaluate_against(end, {name: name for name in ("random", *plan.scripted)} | opponents, games, final=True)
     players = plan.setup.num_players
-    return TrainResult(str(folder.policy_file), end.steps, end.seconds, players, games, scores, _advice(plan))
+    return TrainResult(str(folder.policy_file), end.steps, end.seconds, players, games, ByName(scores), _advice(plan))
 
 
 def evaluate(checkpoint: Checkpoint, bots: Sequence[str], games: int, final: bool = False) -> list[Score]:
     """The policy against copies of each bot: masked, sampling, with the seats rotated, on deals of its own."""
     return evaluate_against(checkpoint, {bot: bot for bot in bots}, games, final)
+
+
+def _check_arguments(out: Any, options: Any, progress: Any) -> None:
+    for name, value, fits, kind in (
+        ("out", out, isinstance(out, str | PathLike), "a folder's path"),
+        ("options", options, isinstance(options, Mapping), "a dict of the game's options"),
+        ("progress", progress, callable(progress), "a function"),
+    ):
+        if value and not fits:
+            raise LudogymError(f"{name} must be {kind}, not {shown(value)}", subject=name)
+
+
+def _judges(plan: Plan, opponents: Sequence[Any]) -> dict[str, Any]:
+    """The bots to evaluate against, by name. Evaluations play thousands of games, so they call no server."""
+    named = zip(map(bot_label, plan.opponents), opponents, strict=True)
+    return {name: bot for name, bot in named if not calls_server(bot)} or {name: name for name in plan.scripted}
+
+
+def _announce_calls(start: Checkpoint, opponents: Sequence[Any], teacher: Any, chose_steps: bool) -> None:
+    """Say about how many calls the opponents and the teacher will make to a server, if they make any."""
+    config, setup = start.plan.config, start.plan.setup
+    steps = max((config.steps or DEFAULT_STEPS) - start.steps, config.rollout)
+    default = None if config.steps and chose_steps else "steps"
+    seats = [*opponents] * (setup.num_players - 1)
+    announce_calls(seats, setup, steps=steps * (1 - config.self_play), default=default)
+    announce_calls([teacher], setup, steps=min(max(config.imitation_steps - start.steps, config.rollout), steps))
 
 
 def _prepared(
@@ -158,26 +195,29 @@ def _prepared(
     return on_cluster(start, opponents, ray, workers, hooks=hooks)
 
 
-def _carry_out(run: Learn, keeper: Keeper) -> Checkpoint:
-    folder = keeper.folder
+def _carry_out(run: Learn, checkpointer: Checkpointer) -> Checkpoint:
+    folder = checkpointer.folder
     with deferred_interrupt() as interrupted:
         folder.sweep()
-        if not keeper.latest.steps:
-            folder.save(keeper.latest)  # So that even a run killed at once can be resumed.
+        if not checkpointer.latest.steps:
+            folder.save(checkpointer.latest)  # So that even a run killed at once can be resumed.
         try:
-            run(keeper.receive, lambda: interrupted.is_set() or keeper.stopped)
-            if keeper.fault:
-                raise keeper.fault
+            run(checkpointer.receive, lambda: interrupted.is_set() or checkpointer.stopped)
+            if checkpointer.fault:
+                raise checkpointer.fault
         except LudogymError as fault:
             if fault.subject not in FUNCTIONS:
                 raise
-            saved = f"the run is saved at step {keeper.latest.steps:,} in {shown_path(folder.path)}"
+            saved = f"the run is saved at step {checkpointer.latest.steps:,} in {shown_path(folder.path)}"
             raise LudogymError(f"{fault}; {saved}", subject=fault.subject) from fault.__cause__
-    return keeper.latest
+    return checkpointer.latest
 
 
 def _advice(plan: Plan) -> str:
-    if plan.recipe or plan.network or not has_recipe(plan.game, "fast"):
+    """Recommend the recipe, but only after a run whose settings differ from the defaults in no way that is learned."""
+    tuned = (name for name, spec in SETTINGS.items() if not spec.metadata.get("resumable") and name != "seed")
+    is_default = not plan.origins and all(getattr(plan.config, name) == SETTINGS[name].default for name in tuned)
+    if not is_default or not has_recipe(plan.game, "fast"):
         return ""
     return (
         f"For a stronger policy than the default settings give, in one minute: ludogym train {plan.game} --recipe fast"

@@ -1,4 +1,4 @@
-"""A rollout that keeps a lens's features, so that the update need not compute them again."""
+"""The rollout buffer of a network with a lens (a feature extractor). It stores features, so updates recompute none."""
 
 from typing import Any, Self
 
@@ -13,13 +13,21 @@ from ludogym.training._networks.move_network import Features, move_padding
 
 
 class FeatureBuffer(SeatBuffer):
-    """`observations` holds the positions' features, and `moves` those of their legal moves, end to end.
+    """A `SeatBuffer` whose `observations` are the positions' features.
 
     Its minibatches number each decision's legal moves from 0, so that the softmax spans those and not every action.
+
+    Attributes:
+        moves: The features of every legal move of every decision, end to end. It grows as needed.
+        starts: For each decision, the row of `moves` at which its legal moves begin.
+        choices: How many legal moves it had.
+        picks: Which of those was played, counted from 0.
     """
 
-    def __init__(self, size: int, games: int, lens: Lens, actions: int, dtype: Any, device: Any, random: Any) -> None:
-        super().__init__(size, games, (lens.position_notes, actions), dtype, device, random)
+    def __init__(
+        self, size: int, games: int, lens: Lens, actions: int, dtype: Any, device: Any, random: Any, state_size: int = 0
+    ) -> None:
+        super().__init__(size, games, (lens.position_notes, actions), dtype, device, random, state_size=state_size)
         self.moves = self.observations.new_empty(len(self.actions), lens.move_notes)
         self.starts, self.choices, self.picks = np.zeros((3, len(self.actions)), np.int64)
         self.num_moves = 0
@@ -27,8 +35,10 @@ class FeatureBuffer(SeatBuffer):
     def add(
         self, rows: Array, seats: Array, observations: Any, masks: Tensor, actions: Array, logs: Array, values: Array
     ) -> None:
-        count, places = len(rows), observations.places.cpu().numpy()
-        new, firsts = slice(self.count, self.count + count), np.arange(count + 1) * masks.shape[1]
+        count = len(rows)
+        new = slice(self.count, self.count + count)
+        places = observations.places.cpu().numpy()
+        firsts = np.arange(count + 1) * masks.shape[1]  # Where each decision begins in the flattened masks.
         edges = np.searchsorted(places, firsts)
         self.picks[new] = np.searchsorted(places, firsts[:-1] + actions) - edges[:-1]
         self._append(new, observations.moves[: edges[-1]], np.diff(edges))
@@ -39,11 +49,12 @@ class FeatureBuffer(SeatBuffer):
         if end > len(self.moves):
             self.moves = torch.cat([self.moves, self.moves.new_empty(end, self.moves.shape[1])])
         self.moves[self.num_moves : end] = moves
-        self.starts[decisions], self.choices[decisions] = self.num_moves + choices.cumsum() - choices, choices
+        self.starts[decisions] = self.num_moves + choices.cumsum() - choices
+        self.choices[decisions] = choices
         self.num_moves = end
 
     def _gather(self, decisions: Array, padding: int = 1) -> tuple[Tensor, Array, Array, Array]:
-        """Their moves, the decision of each, its place in the masks, and those masks."""
+        """These decisions' moves' features; each move's decision; its place in the flattened masks; and the masks."""
         choices = self.choices[decisions]
         masks = np.arange(choices.max(initial=1)) < choices[:, None]
         places = np.flatnonzero(masks)
@@ -57,6 +68,7 @@ class FeatureBuffer(SeatBuffer):
 
     def _carry(self, source: Self, kept: Array) -> None:
         super()._carry(source, kept)
-        moves, self.num_moves = source._gather(kept)[0], 0
+        moves = source._gather(kept)[0]
+        self.num_moves = 0
         self.picks[: len(kept)] = source.picks[kept]
         self._append(slice(len(kept)), moves, source.choices[kept])

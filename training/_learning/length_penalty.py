@@ -1,8 +1,8 @@
-"""Making it count to end sooner, without bending the values.
+"""`--haste`: a penalty on the length of a game, with a critic of its own.
 
-A discount, or a cost among the rewards, would make each value less than the chance of winning that search and hints
-take it for. So a second, small critic, which no policy file holds, predicts the rounds that are left, and a move that
-adds to them loses advantage.
+A discount, or a cost among the rewards, would make each value less than the chance of winning, which is what search and
+hints take it for. So a second, small critic predicts how many rounds are left, and a move that adds to them loses
+advantage. The main value head still estimates the chance of winning, and no policy file holds this critic.
 """
 
 from collections.abc import Callable
@@ -22,10 +22,11 @@ from ludogym.policies.scripted import ScriptedBots, scripted_bots, single_stage
 from ludogym.training._learning.buffer import SeatBuffer
 
 WIDTH = 32
-UNIT = 10  # The rounds that an output of 1 stands for.
-LAMBDA = 0.9
+UNIT = 10  # The critic's output counts rounds in tens.
+LAMBDA = 0.9  # GAE's, for this critic.
 LEARNING_RATE = 3e-3
-MINIBATCHES, MINIBATCH_SIZE = 8, 512
+MINIBATCHES = 8
+MINIBATCH_SIZE = 512
 
 
 @stub
@@ -43,10 +44,13 @@ def _kernel(kernels: Kernels, rule: Callable[[Any], int]) -> Callable[..., None]
     return kernels.compile(read_stages, {stage: rule})
 
 
-class Haste(nn.Module):
+class LengthPenalty(nn.Module):
+    """Charges each seat `cost` for every round. The critic reads the same inputs as the policy's network."""
+
     def __init__(self, cost: float, setup: Setup, buffer: SeatBuffer) -> None:
         super().__init__()
-        self.cost, self.stage = cost, (scripted_bots(setup.game) or ScriptedBots()).stage
+        self.cost = cost
+        self.stage = (scripted_bots(setup.game) or ScriptedBots()).stage
         inputs = buffer.observations.shape[1]
         self.critic = nn.Sequential(nn.Linear(inputs, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 1), nn.Flatten(0))
         nn.init.zeros_(self.critic[2].weight)
@@ -60,15 +64,16 @@ class Haste(nn.Module):
         _kernel(batch.setup.kernels, self.stage)(batch.states, rows, rounds)
         return rounds
 
-    def charge(self, buffer: SeatBuffer, random: np.random.Generator) -> None:
-        """Set a closed buffer's bonuses, and learn from its games' lengths."""
+    def adjust(self, buffer: SeatBuffer, random: np.random.Generator) -> None:
+        """Add the penalty's advantages to a closed buffer's bonuses, and train the critic on its games' lengths."""
         count = buffer.count
-        inputs, successors = buffer.observations[:count].float(), buffer.successors[:count]
+        inputs = buffer.observations[:count].float()
+        successors = buffer.successors[:count]
         passed = (successors >= 0) & (buffer.rounds[successors] != buffer.rounds[:count])
         with torch.no_grad():
             left = self.critic(inputs).cpu().numpy()
         delays = buffer.along_seats(passed / np.float32(UNIT), left, LAMBDA)
-        buffer.bonuses[:count] = -self.cost * UNIT * delays
+        buffer.bonuses[:count] -= self.cost * UNIT * delays
         targets = torch.as_tensor(left + delays, device=inputs.device)
         with torch.enable_grad():
             for sample in torch.as_tensor(random.choice(buffer.chosen, (MINIBATCHES, MINIBATCH_SIZE))):

@@ -1,4 +1,7 @@
-"""Who the learner plays: itself, past snapshots and fixed bots, most often those that it beats least."""
+"""The opponent pool: fixed bots and past snapshots of the learner, beside plain self-play.
+
+Opponents are drawn as in prioritised fictitious self-play (Vinyals et al., 2019): most often those that it beats least.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,33 +13,63 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.batch import Batch
 from ludogym.envs.players import ask_each_bot, choose_legal
 
-SELF = -1
-MEMORY = 4000  # Games over which a member's score is averaged.
-SHARPNESS = 4.0
+SELF = -1  # In place of a member's index: the learner.
+MEMORY = 4000  # The number of games over which a member's score is averaged.
+SHARPNESS = 4.0  # A member is drawn in proportion to exp(-SHARPNESS * score).
 
 
 @dataclass
 class Member:
+    """An opponent in the pool.
+
+    Attributes:
+        name: What metrics call it.
+        policy: The bot.
+        score: An exponential moving average of the learner's reward against copies of it. It starts at 0, which is an
+            even match, so a few lucky games cannot make the learner neglect this member.
+        weights: A snapshot's weights, for checkpoints.
+        evidence: The share of that average which games have filled, from 0 to 1. The rest is the starting value.
+    """
+
     name: str
     policy: Any
-    score: float = 0.0  # The learner's recent mean reward against copies of it: 0 is level.
-    weights: dict[str, Array] = field(default_factory=dict, kw_only=True)  # A snapshot's, for checkpoints.
+    score: float = 0.0
+    weights: dict[str, Array] = field(default_factory=dict, kw_only=True)
+    evidence: float = field(default=0.0, kw_only=True)
+
+
+def mean_reward(members: Sequence[Member]) -> float:
+    """The learner's recent mean reward against these members, free of the starting value. NaN before any game ends."""
+    rewards = [member.score / member.evidence for member in members if member.evidence]
+    return float(np.mean(rewards)) if rewards else np.nan
 
 
 class League:
-    """In a game against a member, the learner takes one seat and copies of the member take the rest."""
+    """The pool, and who plays in each game. Against a member, the learner takes one seat and its copies the rest.
+
+    Attributes:
+        members: The fixed bots, of which there are `num_fixed`, and then the snapshots.
+        rivals: For each game, the index of its member, or SELF where the learner takes every seat.
+        seats: For each game against a member, the learner's seat.
+    """
 
     def __init__(
         self, batch: Batch, fixed: Sequence[Member], self_play: float, max_snapshots: int, random: Any
     ) -> None:
-        self.batch, self.members, self.num_fixed = batch, list(fixed), len(fixed)
-        self.self_play, self.max_snapshots, self.random = self_play, max_snapshots, random
-        self.rivals, self.seats = np.full(batch.size, SELF), np.zeros(batch.size, np.int64)
+        self.batch = batch
+        self.members = list(fixed)
+        self.num_fixed = len(fixed)
+        self.self_play = self_play
+        self.max_snapshots = max_snapshots
+        self.random = random
+        self.rivals = np.full(batch.size, SELF)
+        self.seats = np.zeros(batch.size, np.int64)
 
     def chances(self) -> Array:
+        """The probability with which each member is drawn."""
         scores = np.array([member.score for member in self.members])
-        odds = np.exp(SHARPNESS * (scores.min() - scores))  # A game's own payoffs may be large.
-        return odds / odds.sum()
+        weights = np.exp(SHARPNESS * (scores.min() - scores))  # Shifted, since a game's own payoffs may be large.
+        return weights / weights.sum()
 
     def seat(self, rows: Array) -> None:
         """Choose the opponents of games that were just dealt."""
@@ -46,7 +79,7 @@ class League:
             self.seats[rows] = self.random.integers(self.batch.states["num_players"][rows])
 
     def play(self, players: Array, actions: Array) -> Array:
-        """Fill in the members' moves. Returns the games in which it is the learner's turn."""
+        """Write the members' moves into `actions`. Returns the games in which it is the learner's turn."""
         owners = np.where(players == self.seats, SELF, self.rivals)
         policies = [member.policy for member in self.members]
         names = [member.name for member in self.members]
@@ -55,11 +88,14 @@ class League:
         return np.flatnonzero(owners == SELF)
 
     def record(self, rows: Array, rewards: Array) -> None:
-        results, rivals = rewards[np.arange(len(rows)), self.seats[rows]], self.rivals[rows]
-        games = np.bincount(rivals + 1, minlength=len(self.members) + 1)[1:]
-        totals = np.bincount(rivals + 1, results, minlength=len(self.members) + 1)[1:]
+        """Update the scores from games that have ended. `rewards` has every seat's reward in each."""
+        results = rewards[np.arange(len(rows)), self.seats[rows]]
+        bins = self.rivals[rows] + 1  # Self-play goes into bin 0.
+        games = np.bincount(bins, minlength=len(self.members) + 1)[1:]
+        totals = np.bincount(bins, results, minlength=len(self.members) + 1)[1:]
         for member, count, total in zip(self.members, games.tolist(), totals.tolist(), strict=True):
             member.score += (total - count * member.score) / max(MEMORY, count)
+            member.evidence += (1 - member.evidence) * count / max(MEMORY, count)
 
     def add_snapshot(self, snapshot: Member) -> None:
         """A full pool loses the snapshot that the learner beats most. Its games in play go on against the new one."""

@@ -1,4 +1,7 @@
-"""The user's `reward`: an extra reward for each decision, known once the same seat decides again or its game ends."""
+"""Reward shaping: the user's `reward` function adds to the reward of each decision.
+
+The function also takes the next observation, so it is called when the same seat decides again or its game ends.
+"""
 
 import numpy as np
 
@@ -11,18 +14,21 @@ from ludogym.training._settings.hooks import Reward, blaming
 
 
 class Shaping:
-    """It keeps each seat's latest observation itself, since the buffer may hold bfloat16 or a lens's features."""
+    """Calls the function. It keeps each seat's latest observation, since the buffer may hold bfloat16 or features."""
 
     def __init__(self, reward: Reward, batch: Batch) -> None:
-        self.reward, self.batch = reward, batch
+        self.reward = reward
+        self.batch = batch
         self.seen = np.zeros((batch.size, MAX_SEATS, batch.setup.layout.size), np.float32)
 
     def before_decisions(self, buffer: SeatBuffer, rows: Array, seats: Array, observations: Array) -> None:
+        """Reward the previous decisions of seats that are about to decide again."""
         again = buffer.latest[rows, seats] != OPEN
         self._pay(buffer, rows[again], seats[again], observations[again], False)
         self.seen[rows, seats] = observations
 
     def before_ends(self, buffer: SeatBuffer, ended: Array) -> None:
+        """Reward the last decisions of games that have ended, with each seat's final view as the next observation."""
         places, seats = np.nonzero(buffer.latest[ended] != OPEN)
         views = [
             self.batch.game(row).observation(seat) for row, seat in zip(ended[places], seats.tolist(), strict=True)

@@ -11,6 +11,7 @@ from ludogym.envs.authoring.record import Array
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.game import Game
 from ludogym.envs.setup import Setup
+from ludogym.policies.files import check_module_tensors
 from ludogym.training._networks.model import Trainable, to_array
 from ludogym.training._settings.hooks import MakeNetwork, blaming
 
@@ -18,7 +19,7 @@ TRIAL_ROWS = 3
 
 
 class OwnNetwork(Trainable):
-    """It learns in training mode. Its games are played by a twin in evaluation mode, as they will be in its seat."""
+    """The module learns in training mode. A copy in evaluation mode plays its games, as the saved policy will."""
 
     def __init__(self, make: MakeNetwork, setup: Setup) -> None:
         super().__init__()
@@ -26,7 +27,8 @@ class OwnNetwork(Trainable):
             module = make(setup)
         if not isinstance(module, nn.Module):
             raise _fault(f"network(setup) must make a torch.nn.Module, not {shown(module)}")
-        self.module, self.num_actions = module.cpu(), setup.num_actions
+        self.module = module.cpu()
+        self.num_actions = setup.num_actions
         if not any(parameter.requires_grad for parameter in module.parameters()):
             raise _fault("network has no parameters to learn")
         games = [Game.deal(setup, seed) for seed in range(TRIAL_ROWS)]
@@ -34,9 +36,13 @@ class OwnNetwork(Trainable):
         with torch.no_grad():  # This also gives lazy layers their shapes.
             self(observations, module.eval(), torch.stack([torch.tensor(game.action_mask()).bool() for game in games]))
         for name, value in module.state_dict().items():
-            if not isinstance(value, Tensor) or value.is_complex() or value.dtype == torch.bfloat16:
-                found = value.dtype if isinstance(value, Tensor) else type(value).__name__
+            if not isinstance(value, Tensor) or value.dtype == torch.bfloat16 or value.layout != torch.strided:
+                found = f"{value.dtype}, {value.layout}" if isinstance(value, Tensor) else type(value).__name__
                 raise _fault(f"network's {shown(name)} is {found}, which a checkpoint cannot hold")
+        try:  # Now, and not after the first interval of training.
+            check_module_tensors(self.weights())
+        except LudogymError as error:
+            raise _fault(f"a policy file cannot hold this network: {error}") from None
         with blaming("network"):
             self._twin = [deepcopy(module)]  # In a list, so that it is no part of this module.
 
@@ -47,18 +53,19 @@ class OwnNetwork(Trainable):
         self.module.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
 
     def frozen(self) -> Any:
-        twin = self._twin[0].to(next(self.module.parameters()).device)
+        twin = self._twin[0].to(self.device)
         twin.load_state_dict(self.module.state_dict())
         return twin
 
     def forward(self, observations: Tensor, layers: Any, masks: Tensor) -> tuple[Tensor, Tensor]:
-        module, rows = self.module if layers is None else layers, len(masks)
+        module = self.module if layers is None else layers
+        rows = len(masks)
         dtype = next((each.dtype for each in module.parameters() if each.is_floating_point()), torch.float32)
         is_mixed = self.compute_dtype != torch.float32
         with blaming("network"), torch.autocast(masks.device.type, self.compute_dtype) if is_mixed else nullcontext():
             output = module(observations.to(dtype, copy=True))  # A copy, since the module may write to it.
         wanted = ((rows, self.num_actions), (rows,))
-        if (found := _shapes(output)) != wanted:
+        if (found := shapes_of(output)) != wanted:
             hint = "; squeeze(-1) the values" if found == (wanted[0], (rows, 1)) else ""
             raise _fault(
                 f"for {rows} observations, network must give logits of shape {wanted[0]} and values of shape "
@@ -71,9 +78,10 @@ class OwnNetwork(Trainable):
         return logits, values
 
 
-def _shapes(output: Any) -> Any:
+def shapes_of(output: Any) -> Any:
+    """The shapes of the tensors in a user's answer, with the name of its type in place of anything else."""
     if isinstance(output, tuple | list):
-        return tuple(map(_shapes, output))
+        return tuple(map(shapes_of, output))
     return tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
 
 

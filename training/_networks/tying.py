@@ -1,9 +1,9 @@
-"""A linear layer whose weights are tied across the things that a game treats alike.
+"""An equivariant linear layer: its weights are tied across a game's symmetries, such as swapping two colours.
 
-Every input and output has a place: the feature and the colour that it is about, say, or neither. Units that do the
-same job at different places form a channel. A tied weight depends on the two channels and on which parts of the two
-places agree, so what is learned about red eyes holds at once for blue ears. Each connection also has a weight of
-its own, which learns more slowly, for whatever breaks the likeness.
+Every input and output has a *place*: the feature and the colour that it is about, say, or neither. Units that do the
+same job at different places form a *channel*. A tied weight depends only on the two channels and on which parts of the
+two places agree, so what is learned about red eyes holds at once for blue ears. Each connection also has a weight of
+its own, which learns more slowly, for whatever breaks the symmetry.
 """
 
 from collections import Counter
@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from ludogym.envs.authoring.record import Array
 
-OWN_PACE = 0.25
+OWN_PACE = 0.25  # How fast a connection's own weight learns, relative to a tied one.
 GENERAL = 0.25  # The share of hidden units that are about no one member of a family.
 
 
@@ -30,7 +30,7 @@ def hidden_places(width: int, family_sizes: list[int]) -> Array:
 
 
 def _channels(places: Array) -> Array:
-    """The nth unit at one place does the same job as the nth at any other of its sort."""
+    """Each unit's channel. The nth unit at one place does the same job as the nth at any other place of its sort."""
     seen: Counter[tuple[int, ...]] = Counter()
     numbers: dict[tuple[int, ...], int] = {}
     channels = []
@@ -41,7 +41,10 @@ def _channels(places: Array) -> Array:
 
 
 class TiedLinear(nn.Module):
-    """`loose` marks the inputs that have only weights of their own."""
+    """A linear layer between units at these places, whose initial weights are scaled by `gain`.
+
+    `loose` marks the inputs whose weights are not tied at all.
+    """
 
     def __init__(self, inputs: Array, outputs: Array, gain: float, loose: Array | None = None) -> None:
         super().__init__()
@@ -68,6 +71,7 @@ class TiedLinear(nn.Module):
 
     @torch.no_grad()
     def assign(self, weight: Tensor, bias: Tensor) -> None:
+        """Take any weights, by putting them all into the connections' own parts."""
         self.tied.zero_()
         self.tied_bias.zero_()
         self.own.copy_(weight / OWN_PACE)

@@ -1,5 +1,6 @@
-"""What becomes of the loop's reports: files, evaluations, the user's callback and the progress bar."""
+"""The checkpointer: it turns the loop's reports into files, evaluations, calls of the callback and progress lines."""
 
+import logging
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -26,11 +27,15 @@ EVALUATION_STREAM = 0xE7A1
 MAX_CURVE_POINTS = 2000  # They lie in the checkpoint's header, which has a limit. TensorBoard keeps them all.
 DRAWING_SECONDS = 30  # At least, between two drawings of the curve: each takes as long as an update.
 
+_log = logging.getLogger("ludogym.training")
+
 
 def evaluate_against(checkpoint: Checkpoint, bots: Mapping[str, Any], games: int, final: bool = False) -> list[Score]:
     """The policy against copies of each bot, by name."""
-    plan, policy = checkpoint.plan, checkpoint.policy()
-    seed, scores = int(spread_seeds(plan.config.seed, 1, EVALUATION_STREAM, final)[0]), []
+    plan = checkpoint.plan
+    policy = checkpoint.policy()
+    seed = int(spread_seeds(plan.config.seed, 1, EVALUATION_STREAM, final)[0])
+    scores = []
     for name, bot in bots.items():
         others = [bot if isinstance(bot, str) else Labelled(name[-MAX_LABEL:], bot)] * (plan.setup.num_players - 1)
         result = match(plan.game, [policy, *others], games, seed, game_options=plan.options)
@@ -38,8 +43,14 @@ def evaluate_against(checkpoint: Checkpoint, bots: Mapping[str, Any], games: int
     return scores
 
 
-class Keeper:
-    """A callback's fault is held in `fault` until the run has stopped and is saved."""
+class Checkpointer:
+    """Receives the loop's reports, and keeps the run's folder up to date.
+
+    Attributes:
+        latest: The last checkpoint that was saved.
+        stopped: Whether the callback has ended the run.
+        fault: The callback's exception, which is held here until the run has stopped and is saved.
+    """
 
     def __init__(
         self,
@@ -49,28 +60,37 @@ class Keeper:
         callback: Callable[[Report], Any] | None,
         progress: Callable[[float, float, str], None] | None,
     ) -> None:
-        self.folder, self.latest, self.opponents = folder, start, opponents
-        self.callback, self.progress, self.note = callback, progress, ""
-        self.stopped, self.drawn = False, time.perf_counter()
+        self.folder = folder
+        self.latest = start
+        self.opponents = opponents
+        self.callback = callback
+        self.progress = progress
+        self.note = ""  # The last evaluation, in words.
+        self.stopped = False
+        self.drawn = time.perf_counter()  # When the learning curve was last drawn.
         self.fault: LudogymError | None = None
 
     def receive(self, report: Report) -> None:
         if checkpoint := report.checkpoint:
             checkpoint.network = self.latest.network
             report = replace(report, metrics=report.metrics | self._save(checkpoint, report))
+            _log.info(f"{report.progress:4.0%} after {checkpoint.seconds:,.0f} s: {report.steps:,} steps{self.note}")
         if self.callback and not self.stopped:
             try:
                 with blaming("callback"):
                     answer = self.callback(report)
                 self.stopped = isinstance(answer, bool | np.bool_) and not answer
             except LudogymError as error:
-                self.stopped, self.fault = True, error
+                self.stopped = True
+                self.fault = error
         if self.progress:
             self.progress(report.progress, 1.0, f"{report.steps:,} steps{self.note}")
 
     def _save(self, checkpoint: Checkpoint, report: Report) -> dict[str, float]:
-        """Returns the evaluation's metrics, if there was one."""
-        folder, config, before, steps = self.folder, checkpoint.plan.config, self.latest.steps, report.steps
+        """Write the files, and evaluate the policy if that is due. Returns the evaluation's metrics."""
+        folder = self.folder
+        config = checkpoint.plan.config
+        before, steps = self.latest.steps, report.steps
         checkpoint.curve = [point for point in self.latest.curve if point["steps"] <= steps]
         if passes(before, steps, config.keep_every):
             folder.keep(checkpoint)  # First, since a resumed run would not come back for it.

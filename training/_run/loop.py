@@ -1,4 +1,4 @@
-"""The training loop, apart from where its results go."""
+"""The training loop: it updates a learner until a limit is reached, and sends a `Report` after each update."""
 
 import time
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from numba.core import event
 
+from ludogym.envs._bots.language import ServerError
 from ludogym.training._run.checkpoint import Checkpoint
 from ludogym.training._settings.config import passes
 
@@ -40,16 +41,20 @@ Learn = Callable[[Callable[[Report], None], Callable[[], bool]], None]  # `learn
 
 
 class _Clock(event.Listener):
-    """It stands still while numba compiles, which would else take most of a first short run's minutes."""
+    """The run's clock. It stands still while numba compiles, which could use up most of a first run's `minutes`."""
 
     def __init__(self, seconds: float) -> None:
-        self.zero, self.paused, self.depth = time.perf_counter() - seconds, 0.0, 0
+        self.zero = time.perf_counter() - seconds
+        self.paused = 0.0  # When the outermost compilation began.
+        self.depth = 0  # Compilations nest.
 
     def read(self) -> float:
         return time.perf_counter() - self.zero
 
     def on_start(self, _: Any) -> None:
-        self.paused, self.depth = self.paused if self.depth else time.perf_counter(), self.depth + 1
+        if not self.depth:
+            self.paused = time.perf_counter()
+        self.depth += 1
 
     def on_end(self, _: Any) -> None:
         self.depth -= 1
@@ -62,7 +67,10 @@ def learn(learner: "Learner", report: Callable[[Report], None], stop_asked: Call
 
     Of several workers, the first keeps the time, hears of a stop and reports.
     """
-    saved, leads, config = time.perf_counter(), learner.rank == 0, learner.config
+    config = learner.config
+    leads = learner.rank == 0
+    first_steps = learner.steps
+    saved = time.perf_counter()
     clock = _Clock(learner.seconds)
 
     def send(last: bool, due: bool) -> None:
@@ -77,7 +85,12 @@ def learn(learner: "Learner", report: Callable[[Report], None], stop_asked: Call
         last = False
         while not last:
             before = learner.steps
-            learner.update()
+            try:
+                learner.update()
+            except ServerError:  # Its calls cost money, so what they have taught is saved.
+                if leads and before > first_steps:
+                    send(False, True)
+                raise
             learner.seconds, stop = learner.agree(clock.read(), leads and stop_asked())
             last = learner.progress >= 1 or stop
             if leads:

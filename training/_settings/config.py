@@ -1,4 +1,4 @@
-"""One typed configuration. It is also the command line's flags and the keys of a TOML file."""
+"""`TrainConfig`: the settings of a run. The command line's flags and the keys of a TOML file are derived from it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,10 +14,19 @@ DEFAULT_STEPS = 8_000_000
 MAX_LIST = 32
 MAX_ROLLOUT = 1 << 22
 RECIPES = ("fast", "shipped")
+SCHEDULES = {"learning_rate": "final_learning_rate", "entropy": "final_entropy"}  # Each schedule's start and end.
+
+
+class _DefaultEnd(float):
+    """The end of a schedule that the user did not give. It is lowered to the start, so that no schedule climbs."""
 
 
 def setting(default: Any, kind: type, help: str, low: float = 0, high: float = 1, **more: Any) -> Any:
-    """`many=True` makes it a list. `resumable=True` lets a resumed run change it. `added=True`: after release 0.1."""
+    """Declare a field of `TrainConfig`, with its type, its help text and its range.
+
+    `many=True` makes it a list, and `choices` limits a text. `resumable=True` lets a resumed run change it.
+    `added=True` marks one that came after the first release, and makes it keyword-only.
+    """
     about = {"kind": kind, "help": help, "low": low, "high": high, **more}
     return field(default=default, metadata=about, kw_only=bool(more.get("added")))
 
@@ -44,7 +53,9 @@ class TrainConfig:
         (), str, "the bots to train and evaluate against, in place of greedy and expert", many=True
     )
     teacher: str = setting("expert", str, "the bot whose moves the imitation steps copy")
-    imitation_steps: int = setting(0, int, "copy the teacher for this many steps before PPO begins", 0, 10**12)
+    imitation_steps: int = setting(
+        0, int, "copy the teacher for this many steps before the algorithm begins", 0, 10**12
+    )
     self_play: float = setting(0.7, float, "the share of games in which the learner takes every seat")
     snapshots: int = setting(6, int, "how many past versions of the learner stay on as opponents", 0, 64)
     snapshot_steps: int = setting(2_000_000, int, "steps between two such versions", 1, 10**12)
@@ -55,9 +66,13 @@ class TrainConfig:
     batch_size: int = setting(2048, int, "steps in each minibatch; it must divide the rollout", 2, MAX_ROLLOUT)
     epochs: int = setting(1, int, "passes over each rollout", 1, 100)
     learning_rate: float = setting(2.5e-3, float, "Adam's learning rate at the start")
-    final_learning_rate: float = setting(5e-5, float, "the learning rate falls linearly to this")
+    final_learning_rate: float = setting(
+        _DefaultEnd(5e-5), float, "the learning rate falls linearly to this; the default is never above the first rate"
+    )
     entropy: float = setting(0.02, float, "the weight of the entropy bonus at the start")
-    final_entropy: float = setting(0.003, float, "the entropy bonus falls linearly to this")
+    final_entropy: float = setting(
+        _DefaultEnd(0.003), float, "the entropy bonus falls linearly to this; the default is never above the first"
+    )
     gae_lambda: float = setting(0.7, float, "GAE's lambda, along each seat's own decisions; gamma is 1")
     clip_range: float = setting(0.2, float, "PPO's clip range", 0.001)
     value_weight: float = setting(1.0, float, "the weight of the value loss", 0, 100)
@@ -100,7 +115,7 @@ class TrainConfig:
     haste: float = setting(
         0.0,
         float,
-        "make ending sooner count, in training only: what a seat pays for each round, or each decision in a game "
+        "a penalty on game length, in training only: what a seat pays for each round, or each decision in a game "
         "without rounds. The values stay chances of winning",
         added=True,
     )
@@ -114,15 +129,34 @@ class TrainConfig:
     deck_steps: int | None = setting(
         None,
         int,
-        "with a lens, play a new random deck for N steps after every 3N on the run's own. The games in play are "
-        "dropped at each change, so leave time for several",
+        "with a lens, alternate 3N steps on your deck with N steps on a new random deck. The games in play are "
+        "dropped at each change, so make N long enough for several",
         1,
         10**12,
         added=True,
     )
+    algorithm: str = setting(
+        "ppo",
+        str,
+        "the learning rule: ppo, or dmc for Deep Monte Carlo, whose policy plays its best move",
+        choices=("ppo", "dmc"),
+        added=True,
+    )
+    critic: str = setting(
+        "observation",
+        str,
+        "what the critic that gives the advantages reads: observation, or state to let it see the hidden cards. The "
+        "saved policy never sees them",
+        choices=("observation", "state"),
+        added=True,
+    )
 
     def __post_init__(self) -> None:
-        for name, value in checked_settings(vars(self)).items():
+        checked = checked_settings(vars(self))
+        for first, final in SCHEDULES.items():
+            if isinstance(getattr(self, final), _DefaultEnd):
+                checked[final] = min(checked[final], checked[first])
+        for name, value in checked.items():
             object.__setattr__(self, name, value)
 
     @classmethod
@@ -162,7 +196,7 @@ TrainConfig.__doc__ = cleandoc(TrainConfig.__doc__ or "") + "".join(
 
 
 def checked_settings(values: Mapping[str, Any], also_known: Sequence[str] = ()) -> dict[str, Any]:
-    """Some settings, each in its own type. They are not held against the defaults, which others may yet replace."""
+    """Check and convert some settings. The defaults play no part, since a recipe or a checkpoint may replace them."""
     checked: dict[str, Any] = {}
     for name, value in values.items():
         if name not in SETTINGS:
@@ -175,7 +209,8 @@ def checked_settings(values: Mapping[str, Any], also_known: Sequence[str] = ()) 
             checked[name] = None if unset else _checked(name, value, SETTINGS[name].metadata)
         except LudogymError as error:
             raise LudogymError(str(error), subject=name) from None
-    rollout, batch_size = checked.get("rollout", 0), checked.get("batch_size", 1)
+    rollout = checked.get("rollout", 0)
+    batch_size = checked.get("batch_size", 1)
     if rollout % batch_size:
         raise LudogymError(
             f"rollout ({rollout:,}) must be a multiple of batch_size ({batch_size:,})", subject="rollout"

@@ -1,26 +1,34 @@
-"""What a run is to do: the game, its tables and the settings. It loads no torch, so bad input is refused quickly."""
+"""`Plan`: what a run is to do. It loads no torch, so that bad input is refused quickly."""
 
+import json
 import re
 import shlex
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.setup import Setup, game_spec, load_setup, make_setup
-from ludogym.policies._forms import labelled
+from ludogym.policies._forms import OPENAI_PREFIX, PROGRAM_PREFIX, is_onnx_file, labelled
 from ludogym.policies._inference.network import NetworkPolicy
 from ludogym.policies.lens import Lens
 from ludogym.policies.loading import SUFFIX, imports_code, load_policies
 from ludogym.policies.scripted import find_lens, scripted_bots
-from ludogym.training._settings.config import TrainConfig
+from ludogym.training._settings.config import SCHEDULES, SETTINGS, TrainConfig
 
-ORIGINS = ("recipe", "network", "reward")
+ORIGINS = ("recipe", "network", "reward", "algorithm")
+# A game's option with the name of one of these flags of `ludogym train` is spelled `--option-NAME`.
+_OUR_FLAGS = {*SETTINGS, "help", "out", "resume", "config", "json", "recipe", "ray", "workers"} - {
+    "algorithm",
+    "critic",
+}
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A run's game, options and settings, with the tables, bots and lens that follow from them."""
+
     game: str
     options: dict[str, Any]  # Those that the user fixed, in plain JSON types. The rest vary from table to table.
     config: TrainConfig
@@ -28,6 +36,7 @@ class Plan:
     recipe: str | None = None  # Where the settings came from.
     network: str | None = None  # The names of the user's functions. They are never imported.
     reward: str | None = None
+    algorithm: str | None = None
 
     @classmethod
     def make(cls, game: str, options: dict[str, Any], config: TrainConfig) -> "Plan":
@@ -69,7 +78,7 @@ class Plan:
 
     @property
     def origins(self) -> dict[str, str]:
-        """Those of `ORIGINS` that the run has."""
+        """The names of the run's recipe and of the user's functions, where it has them."""
         return {name: value for name in ORIGINS if (value := getattr(self, name))}
 
     def check_given(self, **functions: Any) -> None:
@@ -107,10 +116,12 @@ class Plan:
         settings["teacher"] = _without_folders(settings["teacher"])
         words = ["ludogym", "train", self.game]
         for name, value in self.options.items():
-            words += _flag("players" if name == "num_players" else name, "DECK.csv" if name == "deck" else value)
-        for spec in fields(self.config):
-            if getattr(self.config, spec.name) != spec.default or spec.name == "seed":
-                words += _flag(spec.name, settings[spec.name])
+            words += _option_flag(name, value)
+        defaults = TrainConfig(**{first: settings[first] for first in SCHEDULES})
+        for name, spec in SETTINGS.items():
+            default = getattr(defaults, name) if name in SCHEDULES.values() else spec.default
+            if getattr(self.config, name) != default or name == "seed":
+                words += _flag(name, settings[name])
         if workers > 1:
             words += ["--ray", "local", "--workers", str(workers)]
         entry = {"command": shlex.join(words), "seed": self.config.seed, "steps": steps, **self.origins}
@@ -128,8 +139,8 @@ def bot_label(text: str) -> str:
 
 
 def is_users_code(text: str) -> bool:
-    """Whether a resumed run must be given this bot again: a stored file alone never imports or unpickles."""
-    return _is_object(text) or imports_code(text)
+    """Whether a resumed run must be given this bot again: a checkpoint alone never runs code or an ONNX graph."""
+    return _is_object(text) or imports_code(text) or is_onnx_file(labelled(text).bot)
 
 
 def _is_object(text: str) -> bool:
@@ -137,7 +148,25 @@ def _is_object(text: str) -> bool:
 
 
 def _without_folders(text: str) -> str:
+    label, bot = (None, text) if _is_object(text) else labelled(text)
+    if bot.startswith(OPENAI_PREFIX):  # A slash in a model's name marks no folder.
+        return text
+    if bot.startswith(PROGRAM_PREFIX):
+        words = [_without_folders(word) for word in shlex.split(bot.removeprefix(PROGRAM_PREFIX))]
+        return f"{label + '=' if label else ''}{PROGRAM_PREFIX}{shlex.join(words)}"
     return re.sub(r"(\b[A-Za-z]:)?[^=:<]*[/\\]", "", text)
+
+
+def _option_flag(name: str, value: Any) -> list[str]:
+    """A game's option as the command line reads it. Its value is one word, in which a list or a dict is JSON."""
+    if name == "deck":
+        value = "DECK.csv"
+    elif name == "characters" and isinstance(value, list):
+        value = ",".join(value)
+    elif isinstance(value, list | tuple | dict):
+        value = json.dumps(value)
+    words = _flag("players" if name == "num_players" else f"option_{name}" if name in _OUR_FLAGS else name, value)
+    return ["=".join(words)] if words and words[-1].startswith("-") else words
 
 
 def _flag(name: str, value: Any) -> list[str]:
@@ -145,5 +174,5 @@ def _flag(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [f"--{'' if value else 'no-'}{name}"]
     if isinstance(value, list):
-        return [f"--{name}", *([",".join(value)] if name == "characters" else map(str, value))]
+        return [f"--{name}", *map(str, value)]
     return [] if value is None else [f"--{name}", str(value)]

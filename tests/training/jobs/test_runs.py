@@ -49,7 +49,7 @@ def test_a_short_run_clearly_beats_random(tiny, tmp_path, game, chance):
 def test_the_logs_and_the_curve_hold_every_checkpoint(finished):
     logs = EventAccumulator(str(finished / "tensorboard")).Reload()
     curve = Checkpoint.read(finished / "checkpoint.safetensors").curve
-    for name in ("eval/greedy", "eval/expert", "pool/snapshots", "train/value_loss", "time/steps_per_second"):
+    for name in ("eval/greedy", "eval/expert", "train/value_loss", "time/steps_per_second"):
         assert [event.step for event in logs.Scalars(name)] == [512, 1024, 1536]
         assert [event.value for event in logs.Scalars(name)] == pytest.approx([point[name] for point in curve])
     with Image.open(finished / "curve.png") as picture:
@@ -163,11 +163,22 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("cause", DAMAGE)
-def test_a_damaged_checkpoint_is_refused_and_left_alone(used, refused, cause):
+def test_a_damaged_checkpoint_is_refused_and_left_alone(used, refused, cause, monkeypatch):
     DAMAGE[cause](saved := Checkpoint.read(file := used / "checkpoint.safetensors"))
-    saved.write(file)
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoint, "_checked", lambda *_: None)
+        saved.write(file)
     before = contents(used)
     assert cause in refused("facestamp", "--out", used, "--resume", "--steps", 4096) and contents(used) == before
+
+
+@pytest.mark.parametrize("cause", ["finite", "steps must be", "'score'"])
+def test_a_checkpoint_that_could_not_be_read_never_replaces_a_good_one(used, cause):
+    before = contents(used)
+    DAMAGE[cause](saved := Checkpoint.read(file := used / "checkpoint.safetensors"))
+    with pytest.raises(LudogymError, match=f"cannot write the checkpoint.*{cause}"):
+        saved.write(file)
+    assert contents(used) == before
 
 
 class TestUsersBots:

@@ -31,7 +31,7 @@ class Notebook:
 
     def __init__(self, ppo):
         self.seats, self.unused, self.rewards = defaultdict(list), [], []
-        add, step, batch = ppo.buffer.add, ppo.tables.step_async, ppo.league.batch
+        add, step, batch = ppo.buffer.add, ppo.league.batch.play, ppo.league.batch
 
         def watch_add(rows, seats, observations, masks, actions, logs, values):
             for row, action, value in zip(rows, actions, values, strict=True):
@@ -40,15 +40,15 @@ class Notebook:
                 self.seats[row, game.current_player].append(self.unused[-1])
             add(rows, seats, observations, masks, actions, logs, values)
 
-        def watch_step(actions):
+        def watch_step(actions, forfeit):
             for row, action in enumerate(actions):
                 (game := batch.game(row)).step(int(action))
                 for seat, reward in enumerate(game.returns() if game.is_over else ()):
                     plain_gae(self.seats.pop((row, seat), []), reward)
                     self.rewards.append(reward)
-            step(actions)
+            step(actions, forfeit=forfeit)
 
-        ppo.buffer.add, ppo.tables.step_async = watch_add, watch_step
+        ppo.buffer.add, batch.play = watch_add, watch_step
 
     def rollout(self):
         """The decisions that have an outcome by now. Only a seat's latest waits for the next rollout."""

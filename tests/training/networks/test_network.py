@@ -60,7 +60,8 @@ def test_a_very_confident_policy_keeps_to_the_masks_and_goes_on_learning(make_le
     *hidden, (weight, bias) = learner.network.export()
     weight[:-1] *= 1e5
     learner.network.start_from([*hidden, (weight, bias)])
-    learner.ppo.tables.native.on_illegal = "raise"
+    play = learner.league.batch.play
+    learner.league.batch.play = lambda actions, forfeit: play(actions)  # An illegal move then raises.
     for _ in range(3):
         learner.update()
     assert np.median(learner.ppo.buffer.log_probabilities[learner.ppo.buffer.chosen]) == 0

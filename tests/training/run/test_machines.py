@@ -85,8 +85,8 @@ def test_a_file_that_a_viewer_holds_does_not_end_the_run(used, monkeypatch, name
 
 @pytest.mark.parametrize(("threads", "expected"), [(None, 1), (2, 2)])
 def test_the_callers_threads_are_honoured_and_restored(used, monkeypatch, threads, expected):
-    seen, learn = set(), learner.SelfPlayPPO.train
-    monkeypatch.setattr(learner.SelfPlayPPO, "train", lambda ppo: (seen.add(torch.get_num_threads()), learn(ppo)))
+    seen, learn = set(), learner.PPO._learn
+    monkeypatch.setattr(learner.PPO, "_learn", lambda *given: (seen.add(torch.get_num_threads()), learn(*given)))
     monkeypatch.setenv("LUDOGYM_NUM_THREADS", "4")
     torch.set_num_threads(1)
     train("facestamp", used, resume=True, steps=1024, threads=threads)

@@ -7,6 +7,7 @@ import pytest
 import ludogym
 from ludogym import LudogymError, train
 from ludogym.envs.registry import GAMES
+from ludogym.training._jobs.train import _advice
 from ludogym.training._run.checkpoint import Checkpoint
 from ludogym.training._run.start import Request, fresh, resumed
 from ludogym.training._settings.config import RECIPES
@@ -68,14 +69,19 @@ def test_game_options_may_be_keywords():
 
 
 @pytest.mark.slow
-def test_learned_trains_on_with_another_deck_and_only_a_run_without_a_recipe_mentions_one(tiny, tmp_path, undrawn):
+def test_learned_trains_on_with_another_deck_and_no_recipe_is_recommended(tiny, tmp_path, undrawn):
     deck = {**ludogym.make_setup("beffababbo").options["deck"], "bomb 4": 2}
     settings = {name: value for name, value in tiny.items() if name != "hidden"} | {"steps": 512}
     settings |= {"max_rounds": 1, "num_players": 2, "eval_games": 12}
     plain = train("beffababbo", tmp_path / "plain", init="learned", deck=deck, **settings)
     assert "bomb 4" in ludogym.load_policy(plain.policy).setup.kinds
-    assert str(plain).endswith("ludogym train beffababbo --recipe fast")
-    assert "recipe" not in str(train("beffababbo", tmp_path / "fast", recipe="fast", **settings)).partition("\n")[2]
+    assert plain.note == "" and plain.against["expert"] is plain.against[2]
+
+
+def test_the_recipe_is_recommended_only_after_the_default_settings():
+    assert _advice(start(seed=3, minutes=2, threads=1, num_players=3).plan).endswith("facestamp --recipe fast")
+    for own in ({"recipe": "fast"}, {"init": "learned"}, {"epochs": 2}, {"algorithm": "dmc"}, {"reward": print}):
+        assert _advice(start(**own).plan) == ""
 
 
 @pytest.mark.slow
