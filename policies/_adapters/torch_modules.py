@@ -30,7 +30,8 @@ def from_torch(module: Any, deterministic: bool = False) -> Policy:
         A bot for `opponents`, `match` and wherever else a bot goes.
     """
     if not is_module(module):
-        raise LudogymError(f"module must be a torch.nn.Module, not {shown(module)}", subject="module")
+        hint = "; call its module()" if type(module).__name__ == "ExportedProgram" else ""
+        raise LudogymError(f"module must be a torch.nn.Module, not {shown(module)}{hint}", subject="module")
     return TorchPolicy(module, deterministic)
 
 
@@ -57,8 +58,11 @@ class ModulePolicy(LogitsPolicy):
     """A bot that holds a torch module, runs it repeatably, and can be copied and pickled at any point of training."""
 
     def __init__(self, module: Any, deterministic: bool, name: str) -> None:
+        from ludogym.policies._adapters.torch_support import rows_a_block
+
         super().__init__(name, deterministic)
         self.module = module
+        self._rows_a_block = rows_a_block(module, BLOCK)
         self._is_noisy: bool | None = None  # Whether the module draws random numbers after eval(), once that is known.
 
     def __repr__(self) -> str:
@@ -96,14 +100,14 @@ class ModulePolicy(LogitsPolicy):
             if self._is_noisy is None:
                 with seeded_generators(0):
                     before = generator_states()
-                    in_blocks(forward, BLOCK, *(array[:1] for array in inputs))
+                    in_blocks(forward, self._rows_a_block, *(array[:1] for array in inputs))
                     self._is_noisy = generator_states() != before
             if not self._is_noisy:
-                return in_blocks(forward, BLOCK, *inputs)
+                return in_blocks(forward, self._rows_a_block, *inputs)
             rows = []
             for row, seed in enumerate(seeds.tolist()):
                 with seeded_generators(seed):
-                    rows.append(in_blocks(forward, BLOCK, *(array[[row]] for array in inputs)))
+                    rows.append(in_blocks(forward, self._rows_a_block, *(array[[row]] for array in inputs)))
             return [np.concatenate(output) for output in zip(*rows, strict=True)]
 
 

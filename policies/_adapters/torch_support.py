@@ -71,8 +71,34 @@ class _DetachingCopies(TorchFunctionMode):
 
 
 def picklable(module: nn.Module) -> Any:
-    """The module, or for TorchScript, which pickle refuses, an object that is unpickled as the module."""
-    return _SavedScript(module) if isinstance(module, torch.jit.ScriptModule) else module
+    """The module, or for a scripted or exported one, which pickle refuses, a stand-in that plays alike once loaded."""
+    if isinstance(module, torch.jit.ScriptModule):
+        return _SavedScript(module)
+    return _plain_graph(module) if _is_exported(module) else module
+
+
+def _is_exported(module: nn.Module) -> bool:
+    return isinstance(module, torch.fx.GraphModule) and hasattr(module, "_in_spec")
+
+
+def _plain_graph(module: Any) -> nn.Module:
+    """An exported module's operations, without the checks on its input, which are local functions."""
+    graph = torch.fx.Graph()
+    graph.output(graph.graph_copy(module.graph, {}))
+    for node in graph.find_nodes(op="call_module", target="_guards_fn"):
+        graph.erase_node(node)
+    return torch.fx.GraphModule(module, graph)
+
+
+def rows_a_block(module: nn.Module, wanted: int) -> int:
+    """The batch size nearest to `wanted` that the module takes. An exported one may have fixed or bounded it."""
+    inputs = module.graph.find_nodes(op="placeholder") if _is_exported(module) else []
+    if not inputs or not (shape := getattr(inputs[0].meta.get("val"), "shape", ())):
+        return wanted
+    if isinstance(shape[0], int):
+        return shape[0]
+    bounds = dict(getattr(module, "range_constraints", {})).get(shape[0].node.expr)
+    return wanted if bounds is None else int(min(max(wanted, bounds.lower), bounds.upper))
 
 
 class _SavedScript:

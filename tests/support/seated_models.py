@@ -34,10 +34,10 @@ class Noisy(nn.Module):
         return torch.randn(len(observations), ACTIONS)
 
 
-def _exported(module):
-    return torch.export.export(
-        module, (torch.zeros(4, SIZE),), dynamic_shapes=({0: torch.export.Dim("rows")},)
-    ).module()
+def _exported(module, **bounds):
+    """With no bounds, its batch size is fixed at the example's."""
+    shapes = ({0: torch.export.Dim("rows", **bounds)},) if bounds else None
+    return torch.export.export(module, (torch.zeros(4, SIZE),), dynamic_shapes=shapes).module()
 
 
 # All but the frozen module are recorded in training mode.
@@ -45,7 +45,9 @@ RECORDINGS = {
     "scripted": torch.jit.script,
     "traced": lambda module: torch.jit.trace(module, torch.zeros(4, SIZE), check_trace=False),
     "frozen": lambda module: torch.jit.freeze(torch.jit.script(module.eval())),
-    "exported": _exported,
+    "exported": lambda module: _exported(module, min=1),
+    "exported for 4 rows": _exported,
+    "exported for up to 8 rows": lambda module: _exported(module, max=8),
 }
 
 

@@ -55,8 +55,21 @@ def _normalized(normalize: Any, parts: dict[str, Array]) -> dict[str, Array]:
     return parts | {OBSERVATION: normalize.normalize_obs(parts[OBSERVATION])}
 
 
-def copyable_normalizer(normalize: Any) -> Any:
-    """A twin that can be copied. Copying a `VecNormalize` drops these attributes, and fails if they are gone."""
-    twin = object.__new__(type(normalize))
-    vars(twin).update({"class_attributes": None, "returns": None}, **vars(normalize))
-    return twin
+class CopyableNormalizer:
+    """Stands for a `VecNormalize` while a bot is copied or pickled, and comes out as one that has no environments.
+
+    A `VecNormalize` drops three attributes when it is copied. Its copy fails to be copied in turn, for lack of them.
+    """
+
+    def __init__(self, normalize: Any) -> None:
+        self._normalize = normalize
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        attributes = vars(self._normalize) | {"venv": None, "class_attributes": {}, "returns": None}
+        return _restore_normalizer, (type(self._normalize), attributes)
+
+
+def _restore_normalizer(wrapper_class: type, attributes: dict[str, Any]) -> Any:
+    normalize: Any = object.__new__(wrapper_class)
+    vars(normalize).update(attributes)
+    return normalize

@@ -145,7 +145,7 @@ class Seat(ModulePolicy):
     def _copyable_state(self) -> dict[str, Any]:
         state = super()._copyable_state()
         if self.normalize is not None:
-            state["normalize"] = inputs.copyable_normalizer(self.normalize)
+            state["normalize"] = inputs.CopyableNormalizer(self.normalize)
         if self.algorithm is not None:  # As when it is saved, it goes without its environment, buffers and logger.
             dropped = {*self.algorithm._excluded_save_params(), *_SCHEDULES} - _NEEDED_TO_PREDICT
             state["algorithm"] = copy.copy(self.algorithm)

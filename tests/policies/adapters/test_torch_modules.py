@@ -129,3 +129,14 @@ def test_a_wrong_argument_is_named(call, subject):
     with pytest.raises(ludogym.LudogymError, match=f"^{subject} must be") as raised:
         call()
     assert raised.value.subject == subject
+
+
+def test_a_module_with_an_act_of_its_own_is_pointed_to_from_torch():
+    class Agent(nn.Linear):
+        def act(self, state):
+            return self(state).argmax()
+
+    agent = Agent(SIZE, ACTIONS)
+    with pytest.raises(ludogym.LudogymError, match=r"Agent has a method act\(state\).*ludogym.from_torch\(module\)"):
+        ludogym.match("facestamp", [agent, "random"], 2)
+    assert ludogym.match("facestamp", [ludogym.from_torch(agent), "random"], 2, max_turns=4).complete
