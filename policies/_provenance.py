@@ -6,14 +6,13 @@ import shlex
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import ludogym
 from ludogym.envs.setup import Setup
-from ludogym.policies._forms import SUFFIX, factory, labelled
-from ludogym.policies.loading import LEARNED
+from ludogym.policies._forms import PROGRAM_PREFIX, factory, labelled, python_file, sb3_file
+from ludogym.policies._shipped import NUMBERED, shipped_networks
 
 
 def provenance(setup: Setup, seed: int | None, bots: Iterable[Any] = (), names: Iterable[str] = ()) -> dict[str, Any]:
@@ -48,21 +47,20 @@ def file_hashes(bot: Any, game: str) -> dict[str, str]:
 
 def _possible_files(name: str, game: str) -> list[str]:
     """The parts of a bot's name that may be paths. The caller keeps those that exist."""
-    if name == "learned" or name in LEARNED:
-        numbered = LEARNED[-1] if name == "learned" else name
-        return [str(files("ludogym.policies") / "weights" / f"{game}-{numbered}{SUFFIX}")]
-    prefix, colon, rest = name.partition(":")
-    if prefix == "master":
-        return _possible_files(rest.partition(":")[2] or "learned", game)
-    if not colon:
-        return [name] if Path(name).suffix else []  # A file that happens to be called `expert` is not that bot.
-    if os.path.isfile(name):
+    if name == "learned" or NUMBERED.fullmatch(name):
+        paths = [str(path) for numbered, path in shipped_networks(game).items() if name in ("learned", numbered)]
+        return paths[-1:]
+    if name.partition(":")[0] == "master":
+        return _possible_files("".join(name.split(":", 2)[2:]) or "learned", game)
+    if Path(name).suffix and os.path.isfile(name):  # A file that happens to be called `expert` is not that bot.
         return [name]
-    if prefix == "sb3":
-        return [rest]
-    if (parts := factory(name)) and (module := sys.modules.get(parts[0])):
-        return [getattr(module, "__file__", None) or "", parts[2] or ""]
-    if prefix == "exec":
+    if model := sb3_file(name):
+        return [model]
+    if (found := factory(name)) and (module := sys.modules.get(found.source)):
+        return [getattr(module, "__file__", None) or "", found.argument or ""]
+    if found := python_file(name):
+        return [found.source, found.argument or ""]
+    if name.startswith(PROGRAM_PREFIX):
         with suppress(ValueError):
-            return shlex.split(rest)
-    return [prefix] if prefix.endswith(".py") else []
+            return shlex.split(name.removeprefix(PROGRAM_PREFIX))
+    return []

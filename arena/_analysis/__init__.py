@@ -1,1 +1,1 @@
-"""Estimates of how good a move, a finished game's moves or a deck is."""
+"""Monte Carlo estimates of how good a move is, of a finished game's mistakes, and of how a deck plays."""

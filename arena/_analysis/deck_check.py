@@ -1,7 +1,10 @@
-"""What a deck plays like: how long its games are, whom they favour, and how often they reach the cap."""
+"""`check_deck`: simulating a deck, to see how long its games last, which seats they favour, and whether they end.
+
+The *cap* is the limit on turns or rounds at which a game is stopped without being won.
+"""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,15 +19,18 @@ from ludogym.envs.authoring.deck import DeckOption
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.words import count_of
 from ludogym.envs.batch import Batch
-from ludogym.envs.errors import MAX_SEED, LudogymError, whole_number
+from ludogym.envs.errors import MAX_SEED, LudogymError, check_function, whole_number
 from ludogym.envs.players import close_games, prepare, take_turn
 from ludogym.envs.setup import Setup, game_spec, make_setup, option_names
+from ludogym.policies._provenance import provenance
+from ludogym.policies._text.cost import announce_calls
 from ludogym.policies.loading import ships_network
 from ludogym.policies.scripted import scripted_bots
 
-DEFAULT_GAMES, MAX_GAMES = 4000, 10_000_000
-TRIAL_GAMES = 1000  # Random games that must all reach the cap, too, before a deck is refused.
-_STREAM = 0xDEC
+DEFAULT_GAMES = 4000  # `is` tells this object apart from a 4000 that the user gave.
+MAX_GAMES = 10_000_000
+TRIAL_GAMES = 1000  # A deck is refused only if so many games of random moves all reach the cap as well.
+_STREAM = 0xDEC  # Keeps these deals apart from those of a match with the same seed.
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class DeckReport:
         sides: The win share of each seat and dummy, with its 95% interval.
         fits_learned: Whether the `learned` bot can play this deck.
         options: All the game's options, the deck's counts among them.
+        provenance: The library's version, the seed, the options, and the hashes of the bot's files.
     """
 
     game: str
@@ -75,6 +82,7 @@ class DeckReport:
     sides: list[SideScore]
     fits_learned: bool
     options: dict[str, Any]
+    provenance: dict[str, Any] | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The report in plain JSON types.
@@ -85,7 +93,9 @@ class DeckReport:
         return asdict(self, dict_factory=without_unused_payoffs)
 
     def __str__(self) -> str:
-        length, even, first = self.length, 1 / len(self.sides), self.options.get("first_player")
+        length = self.length
+        even = 1 / len(self.sides)
+        first = self.options.get("first_player")
         rows = [
             [
                 f"{side.name} ({'dummy' if side.seat is None else f'seat {side.seat}'})",
@@ -144,14 +154,21 @@ def check_deck(
     Raises:
         LudogymError: The deck cannot be read or dealt, or neither the bot nor random play ends a game before the cap.
     """
-    games, seed = whole_number("games", games, 1, MAX_GAMES), whole_number("seed", seed, 0, MAX_SEED)
+    default = "games" if games is DEFAULT_GAMES else None
+    games = whole_number("games", games, 1, MAX_GAMES)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    check_function("progress", progress)
     if "first_player" in option_names(game):
         options.setdefault("first_player", 0)
     setup = make_setup(game, **options, **({} if deck is None else {"deck": deck}))
     if bot is None:
         bot = "expert" if scripted_bots(game) else "random"
     (policy,), (name,) = load_bots([bot], setup)
-    lengths, endings, capped = Counter[int](), Counter[int](), 0
+    announce_calls([policy] * setup.num_players, setup, games, default=default)
+    made_from = provenance(setup, seed, [bot], [name])
+    lengths = Counter[int]()  # Games by their number of decisions.
+    endings = Counter[int]()  # Games by their winners, as a bit for each side.
+    capped = 0
     for start in range(0, games, MAX_BATCH):
         batch = _dealt(setup, seed, range(start, min(start + MAX_BATCH, games)), policy)
         while len(live := np.flatnonzero(~batch.over())):
@@ -177,11 +194,12 @@ def check_deck(
         sides=_sides(setup, endings),
         fits_learned=ships_network(setup.game),
         options=setup.options,
+        provenance=made_from,
     )
 
 
 def deck_of(setup: Setup) -> dict[str, int]:
-    """The count of each card. A game need not have a `deck` option."""
+    """The number of copies of each card: from the `deck` option, or the default deck in a game without that option."""
     return dict(setup.options.get("deck") or setup.spec.default_deck)
 
 
@@ -198,7 +216,7 @@ def _capped(batch: Batch) -> Array:
 
 
 def _refuse_if_never_won(setup: Setup, seed: int, bot: str, games: int) -> None:
-    """A bot may stall where the rules do not, so random play has the last word."""
+    """Refuse the deck if random play cannot win with it either. The bot alone may just be stalling."""
     batch = _dealt(setup, seed, range(TRIAL_GAMES))
     batch.play_out(seed)
     if _capped(batch).all():
@@ -217,7 +235,8 @@ def _length(lengths: Counter[int]) -> Length:
 
 def _sides(setup: Setup, endings: Counter[int]) -> list[SideScore]:
     winners, games = np.array(sorted(endings.items())).T
-    shares, seats = shares_of(winners, len(setup.sides)), {side: seat for seat, side in enumerate(setup.seat_sides)}
+    shares = shares_of(winners, len(setup.sides))
+    seats = {side: seat for seat, side in enumerate(setup.seat_sides)}
     return [
         SideScore(name, *estimate_share(shares[:, side], np.ones(len(games)), games), seats.get(side))
         for side, name in enumerate(setup.sides)

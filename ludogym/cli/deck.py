@@ -1,11 +1,10 @@
-"""`ludogym deck`."""
+"""`ludogym deck`: print a game's deck as CSV, or simulate games with a user's deck."""
 
 import argparse
 import json
-import sys
-from contextlib import redirect_stdout
 from typing import Any
 
+from ludogym.cli._process import output_to_stderr
 from ludogym.cli.common import add_game_argument, add_game_options, game_options, progress_bar
 from ludogym.cli.contest import add_json_flag, show
 from ludogym.envs.errors import LudogymError
@@ -54,7 +53,6 @@ def run(arguments: argparse.Namespace) -> None:
             raise LudogymError(f"{setup.game} has no deck to print; --check plays games of it all the same")
         print(json.dumps({"game": setup.game, "deck": counts}) if arguments.json else deck_csv(counts).rstrip("\n"))
         return
-    # What a bot prints must not end up in the JSON.
-    with progress_bar("Simulating") as progress, redirect_stdout(sys.stderr):
+    with progress_bar("Simulating") as progress, output_to_stderr():
         report = check_deck(arguments.game, files[0] if files else None, progress=progress, **simulation, **options)
     show(report, arguments)
