@@ -1,8 +1,8 @@
-"""Bots' games as a dataset.
+"""`collect`: playing bots against each other to make a dataset for imitation learning or offline RL.
 
-The games are first played as in a match, keeping one byte a move. A compiled replay then writes each observation
-straight into its place. So the result's size is known before it is made, no row is copied, and little comes back from
-Ray's workers.
+The games are first played as in a match, keeping only one byte for each move. Compiled code then replays them and
+writes each observation straight into the final arrays. That way the dataset's size is known before it is allocated, no
+row is copied, and Ray's workers send back very little.
 """
 
 from __future__ import annotations
@@ -35,10 +35,12 @@ from ludogym.envs._engine.kernels import Kernels
 from ludogym.envs._engine.threads import run_sliced
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import Status, is_allowed
-from ludogym.envs.errors import LudogymError, one_of, whole_number
+from ludogym.envs.errors import LudogymError, check_function, one_of, whole_number
+from ludogym.policies._provenance import provenance
+from ludogym.policies._text.cost import announce_calls
 
 _GAMES_A_THREAD = 64
-_SMALL_COLUMNS = 8 + 8 + 8 + 4 + 1  # Bytes of a row's action, seat, game and return, and of the move kept till then.
+_SMALL_COLUMNS = 8 + 8 + 8 + 4 + 1  # The bytes of a row's action, seat, game and return, and of its stored move.
 
 
 @game_options_win
@@ -77,15 +79,22 @@ def collect(
     Returns:
         Arrays with a row a decision: `observations`, `masks`, `actions`, `seats`, `games` and `returns`.
     """
-    bots, games, seed = check_bots(bots), whole_number("games", games, 1, MAX_GAMES), pick_seed(seed)
+    default = "games" if games is DEFAULT_GAMES else None
+    bots = check_bots(bots)
+    games = whole_number("games", games, 1, MAX_GAMES)
+    seed = pick_seed(seed)
+    check_function("progress", progress)
     paired = one_of("paired", paired, (True, False))
     setup = setup_for_seats(game, len(bots), {**options, **(game_options or {})})
     policies, names = load_bots(bots, setup)
-    lineups, date = [Lineup(tuple(range(len(bots))))], None if record is None else today()
-    collector = _Collector(Plan(setup, policies, names, lineups, games, seed, date, paired, keep_moves=True))
+    announce_calls(policies, setup, games, default=default)
+    lineups = [Lineup(tuple(range(len(bots))))]
+    date = None if record is None else today()
+    plan = Plan(setup, policies, names, lineups, games, seed, date, paired, keep_moves=True)
+    collector = _Collector(plan, provenance(setup, seed, bots, names))
     try:
         collector.require_room(decisions=games)
-        return run(collector.plan, collector.dataset, record, progress, ray, workers, enough=collector.keep)
+        return run(plan, collector.dataset, record, progress, ray, workers, enough=collector.keep)
     except TooLargeError as error:
         raise LudogymError(
             f"{games_in_words(games)} do not fit in memory: they take {error}. Collect fewer at a time, "
@@ -95,17 +104,23 @@ def collect(
 
 
 class _Collector:
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self._free = plan, free_memory()
+    """Keeps the moves of the games as they finish, and replays them into a `Dataset` at the end."""
+
+    def __init__(self, plan: Plan, provenance: dict[str, Any]) -> None:
+        self.plan = plan
+        self._provenance = provenance
+        self._free = free_memory()
         self._moves: list[Moves] = []
         self._decisions = 0
 
     def keep(self, played: Played, tally: Tally) -> bool:
+        """Keep one batch's moves, and check that the whole dataset is likely to fit. It never ends the run."""
         if played.moves and played.tally.games:
             self._moves.append(played.moves)
             self._decisions += len(played.moves.actions)
-            doubt = min(1.5 / tally.games**0.5, 1.0)  # The games to come may be shorter than the few so far.
-            to_come = (self.plan.games - tally.games) * self._decisions / tally.games * (1 - doubt)
+            # The remaining games may be shorter than the few so far, so the forecast is lowered by a margin.
+            margin = min(1.5 / tally.games**0.5, 1.0)
+            to_come = (self.plan.games - tally.games) * self._decisions / tally.games * (1 - margin)
             self.require_room(self._decisions + to_come)
         return False
 
@@ -116,7 +131,10 @@ class _Collector:
         require_memory(decisions * a_decision + self.plan.games * a_game, self._free)
 
     def dataset(self, tallies: Sequence[Tally]) -> Dataset:
-        plan, setup, rows, games = self.plan, self.plan.setup, self._decisions, tallies[0].games
+        plan = self.plan
+        setup = plan.setup
+        rows = self._decisions
+        games = tallies[0].games
         data = Dataset(
             observations=np.empty((rows, setup.layout.size), np.float32),
             masks=np.empty((rows, setup.num_actions), np.bool_),
@@ -131,20 +149,29 @@ class _Collector:
             setup=setup,
             seed=plan.seed,
             complete=games == plan.games,
+            provenance=self._provenance,
         )
         row = game = 0
         for moves in self._moves:
             _fill(data, moves, slice(row, row + len(moves.actions)), slice(game, game + len(moves.seeds)))
-            row, game = row + len(moves.actions), game + len(moves.seeds)
+            row += len(moves.actions)
+            game += len(moves.seeds)
         return data
 
 
 def _fill(data: Dataset, moves: Moves, rows: slice, games: slice) -> None:
-    """On several threads: the system takes as long to hand over fresh memory as the replay takes to fill it."""
-    setup, count = data.setup, len(moves.seeds)
-    data.actions[rows], data.games[rows] = moves.actions, np.arange(games.start, games.stop).repeat(moves.lengths)
-    data.bots[games], data.seeds[games] = moves.seated, moves.seeds
-    states, starts = setup.record.zeros(count), np.append(0, moves.lengths.cumsum())
+    """Replay one batch of games into its part of the dataset.
+
+    This uses several threads, because the page faults of fresh memory take as long as the replay itself.
+    """
+    setup = data.setup
+    count = len(moves.seeds)
+    data.actions[rows] = moves.actions
+    data.games[rows] = np.arange(games.start, games.stop).repeat(moves.lengths)
+    data.bots[games] = moves.seated
+    data.seeds[games] = moves.seeds
+    states = setup.record.zeros(count)
+    starts = np.append(0, moves.lengths.cumsum())
     given = (states, setup.kit, setup.blank, data.seeds[games], starts, data.actions[rows])
     wanted = (data.observations[rows], data.masks[rows].view(np.int8), data.seats[rows], data.returns[rows])
     ends = (data.final_observations[games], np.empty((count, setup.num_actions), np.int8), np.zeros(count, np.bool_))
@@ -175,7 +202,7 @@ def _replay(
     final_masks: Array,
     replayed: Array,
 ) -> None:
-    """Play each game again, and write what its seats saw."""
+    """The compiled loop: play games `first` to `last` again, and write what their seats saw."""
     kit = kits[0]
     for game in range(first, last):
         deal(states, kit, blanks, game, seeds[game])

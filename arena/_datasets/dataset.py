@@ -1,4 +1,4 @@
-"""Decisions as arrays, and the files that hold them."""
+"""`Dataset`: the decisions of many games as NumPy arrays, and the methods that save them."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ ARRAYS = ("observations", "masks", "actions", "seats", "games", "returns", "bots
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """What `collect` gives: a row a decision, game after game, each in the order of play.
+    """What `collect` returns: arrays with one row for each decision, ordered by game and then by time.
 
     `data["actions"]` is `data.actions`, so the same code reads this and the file that `np.load` opens.
 
@@ -33,13 +33,14 @@ class Dataset:
         seats: The acting seat.
         games: The game's number, from 0.
         returns: That seat's reward at the end of that game; float32.
-        bots: Who sat where, as places in `names`; (games, seats). `bots[games, seats]` gives each decision's bot.
+        bots: Who sat where, as indices into `names`; (games, seats). `bots[games, seats]` gives each decision's bot.
         seeds: Each game's seed, for `new_game`.
         final_observations: What each seat knew when the game was over; (games, seats, observation size).
         names: The bots' names, in the order given.
         setup: The game with its options and deck.
         seed: The seed that repeats the collection.
         complete: False if a fault or Ctrl-C stopped it.
+        provenance: The library's version, the seed, the options, and the hashes of the bots' files.
     """
 
     observations: Array
@@ -55,6 +56,7 @@ class Dataset:
     setup: Setup
     seed: int
     complete: bool
+    provenance: dict[str, Any] | None = None
 
     def save(self, path: FilePath) -> None:
         """Write the arrays as a `.npz` file with no pickles. Its entry "ludogym" is `to_dict()` as JSON.
@@ -67,15 +69,32 @@ class Dataset:
             entries: dict[str, Any] = {"ludogym": json.dumps(self.to_dict()), **{name: self[name] for name in ARRAYS}}
             np.savez(file, **entries)
 
-    def to_minari(self, dataset_id: str) -> None:
+    def to_minari(self, dataset_id: str, *, opponents: str | None = None) -> None:
         """Write a local Minari dataset, with an episode for each seat of each game. Needs the `minari` extra.
 
         Args:
             dataset_id: A new id, such as "facestamp/expert-v0". The masks are in each episode's `infos["action_mask"]`.
+            opponents: The built-in bot in the other seats of the environment that Minari stores. By default it is the
+                last built-in bot that played. If none did, it is the environment's usual one, and the description
+                says so.
         """
         from ludogym.arena._datasets.minari_export import write_minari
 
-        write_minari(self, dataset_id)
+        write_minari(self, dataset_id, opponents)
+
+    def to_chat(self, path: FilePath, *, bot: str | None = None) -> int:
+        """Write the decisions as chat-format JSON lines, to fine-tune a language model. Forced moves are left out.
+
+        Args:
+            path: The file. It may replace such a file, but no other file that Ludogym reads.
+            bot: Keep only the decisions of the bot with this name.
+
+        Returns:
+            The number of lines. Each holds the prompt that `from_text` would send, and a reply that plays the move.
+        """
+        from ludogym.arena._datasets.chat import write_chat
+
+        return write_chat(self, path, bot)
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the data, without the arrays.
@@ -94,6 +113,7 @@ class Dataset:
             "names": self.names,
             "observation_version": self.setup.spec.observation_version,
             "options": self.setup.options,
+            "provenance": self.provenance,
         }
 
     def __getitem__(self, name: str) -> Array:

@@ -1,4 +1,4 @@
-"""How much memory a result may take."""
+"""Checking that a dataset will fit in memory before it is allocated."""
 
 import os
 import re
@@ -12,11 +12,14 @@ _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/mem
 
 
 class TooLargeError(MemoryError):
-    """Not a `LudogymError`, which would stop a run with a part of its result."""
+    """A dataset would not fit. This is no `LudogymError`, since on one of those a run still builds a partial result."""
 
 
 def free_memory() -> float:
-    """The least of the limits that this system shows. Linux promises any amount, and kills whoever then uses it."""
+    """The bytes available: the least of the physical memory, the free memory and a container's limit.
+
+    A trial allocation is not enough, since Linux grants any request and kills the process that then uses too much.
+    """
     limits = [float("inf")]
     with suppress(AttributeError, ValueError, OSError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
@@ -29,7 +32,7 @@ def free_memory() -> float:
 
 
 def require_memory(size: float, free: float) -> None:
-    """Raise `TooLargeError` unless so many bytes can be had. Asking for them finds the limits that `free` lacks."""
+    """Raise `TooLargeError` unless `size` bytes are free. A trial allocation also finds limits such as `ulimit -v`."""
     if size > free:
         raise TooLargeError(f"at least {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free")
     try:

@@ -22,6 +22,8 @@ _KINDS = {
     "policy": "a policy",
     "checkpoint": "a training checkpoint",
     "dataset": "a dataset",
+    "chat": "games in chat format",
+    "transcript": "a transcript",
     "deck": "a deck",
     "tensors": "a network's weights",
     "model": "a Stable-Baselines3 model",

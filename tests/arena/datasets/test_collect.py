@@ -1,6 +1,7 @@
 import json
 import re
 import runpy
+import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
@@ -92,6 +93,7 @@ def test_the_file_holds_the_arrays_and_a_version_without_pickles(ludogym):
     with np.load("data.npz", allow_pickle=False) as file:
         assert code == 0 and all(np.array_equal(file[name], data[name]) for name in ARRAYS)
         about = json.loads(file["ludogym"].item())
+    assert [bot["name"] for bot in about["provenance"]["bots"]] == ["e", "random"]
     assert about == json.loads(out) == data.to_dict() and (about["format"], about["version"]) == ("ludogym-dataset", 1)
 
 
@@ -116,15 +118,56 @@ def test_minari_loads_the_export_and_its_environment_agrees(ludogym, monkeypatch
         assert episode.terminations.sum() == episode.terminations[-1] == 1
     env = loaded.recover_environment()
     assert env.observation_space == loaded.observation_space and env.unwrapped.setup.options == data.setup.options
+    assert env.unwrapped.opponents == "expert" and env.spec.max_episode_steps  # d3rlpy needs a step limit.
     assert "exists" in ludogym(line)[2] and "is written as" in ludogym(line.removesuffix("-v0"))[2]
 
-    def full_disk(*_):
-        raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(type(loaded.storage), "update_episode_metadata", full_disk)
-    code, _, err = ludogym(f"{line}1 --out data.npz")
-    assert code == 2 and "expert-v01" in err and Path("data.npz").exists()
-    assert [path.name for path in Path("minari/facestamp").iterdir() if path.is_dir()] == ["expert-v0"]
+@pytest.mark.slow
+def test_minaris_environment_has_a_bot_that_played_or_says_otherwise(ludogym, monkeypatch):
+    import minari
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("minari").absolute()))
+    collect("facestamp", [First(), First("second")], 2).to_minari("own-v0")
+    own = minari.load_dataset("own-v0")
+    assert f"{own.recover_environment().unwrapped.opponents}, did not play" in own.storage.metadata["description"]
+
+    line = "collect facestamp expert greedy --games 2 --minari"
+    assert "one built-in bot" in ludogym(f"{line} mixed-v0 --env-opponents mine:bot")[2]
+    assert ludogym(f"{line} mixed-v0")[0] == 0
+    assert minari.load_dataset("mixed-v0").recover_environment().unwrapped.opponents == "greedy"
+    assert ludogym("collect facestamp random random --games 1 --minari random-v0 --env-opponents greedy")[0] == 0
+    combined = minari.combine_datasets([minari.load_dataset(name) for name in ("mixed-v0", "random-v0")], "both-v0")
+    assert combined.total_episodes == 6
+
+
+@pytest.mark.slow
+def test_a_full_disk_gives_one_message_and_leaves_no_minari_folder(ludogym, monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("minari").absolute()))
+    data = collect("facestamp", ["greedy"] * 2, 100)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    start = subprocess.Popen
+
+    def with_a_small_disk(*given, **more):
+        return start(*given, **more, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1])))
+
+    monkeypatch.setattr(subprocess, "Popen", with_a_small_disk)
+    with pytest.raises(LudogymError, match=r"cannot write the Minari dataset in \S+full-v0: File too large$"):
+        data.to_minari("full-v0")
+    assert list(Path("minari").iterdir()) == []
+
+
+def test_a_stopped_collection_goes_beside_the_whole_one(ludogym):
+    Path("stops_early.py").write_text(
+        "from arena_bots import FAULTS, Faulty\n\ndef bot():\n    return Faulty(FAULTS['is not legal'], 150)\n"
+    )
+    assert ludogym("collect facestamp greedy greedy --games 40 --out data.npz")[0] == 0
+    whole = Path("data.npz").read_bytes()
+    for part in ("data.part1.npz", "data.part2.npz"):
+        code, _, err = ludogym("collect facestamp stops_early:bot greedy --games 40 --out data.npz")
+        assert code == 2 and part in err and Path("data.npz").read_bytes() == whole
+        with np.load(part) as file:
+            assert 0 < len(file["seeds"]) < 40 and not json.loads(file["ludogym"].item())["complete"]
 
 
 def test_without_minari_the_error_says_how_to_install_it(ludogym, monkeypatch):
