@@ -4,6 +4,8 @@ from ._analysis.review import Review as Review, ReviewedMove as ReviewedMove, Se
 from ._contests.match import Lead as Lead, Score as Score, SideScore as SideScore
 from ._contests.running import BotFault as BotFault, Interrupted as Interrupted, Stopped as Stopped
 from ._contests.tournament import HeadToHead as HeadToHead, Rating as Rating
+from ._evaluation.compare import RunGroup as RunGroup
+from ._evaluation.results import DeckScore as DeckScore, TaskResult as TaskResult
 from ._ray.cluster import connect as connect
 from ._records.ranking import Ranking as Ranking
 from ._records.records import (
