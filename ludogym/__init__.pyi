@@ -6,6 +6,9 @@ from .arena._contests.match import MatchResult as MatchResult, match as match
 from .arena._contests.tournament import TournamentResult as TournamentResult, tournament as tournament
 from .arena._datasets.collect import collect as collect
 from .arena._datasets.dataset import Dataset as Dataset
+from .arena._evaluation.compare import Comparison as Comparison, compare as compare
+from .arena._evaluation.evaluate import evaluate as evaluate
+from .arena._evaluation.results import Evaluation as Evaluation
 from .arena._records.ranking import ranking as ranking
 from .arena._records.records import GameRecord as GameRecord, read_records as read_records
 from .envs._check.check import GameCheck as GameCheck, check_game as check_game

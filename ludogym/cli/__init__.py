@@ -23,6 +23,8 @@ _MODULES = (
     "train",
     "_plot",
     "_export",
+    "_evaluate",
+    "_compare",
     "match",
     "tournament",
     "_exploit",
