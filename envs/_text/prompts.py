@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from ludogym.envs._text.replies import Unusable, read_move
 from ludogym.envs.game import Game
 
-_REQUEST = 'You may think first. End your reply with one line, "Move: N", where N is the number of your move.'
+# It shows no placeholder such as "Move: N", which a weak model copies as it stands.
+_REQUEST = 'End your reply with a line that has only "Move:" and the number of your move.'
 
 
 class Decision:
@@ -36,7 +37,7 @@ class Decision:
         """The seat's view, its numbered moves, and how to answer. The arguments are those of `view_text`."""
         listed = [f"{number}. {move}" for number, move in enumerate(self.moves, 1)]
         view = view_text(self._game, self.seat, history, since)
-        return "\n\n".join([view, "\n".join(["Your legal moves:", *listed]), _REQUEST])
+        return "\n\n".join([view, "\n".join(["Your legal moves:", *listed]), f"You may think first. {_REQUEST}"])
 
     def prompt(self, rules: str, history: Sequence[str]) -> str:
         """All that a model without memory needs. What changes least comes first, so that a server can cache it."""
@@ -71,7 +72,4 @@ def view_text(game: Game, seat: int, history: Sequence[str], since: str) -> str:
 
 def prompt_again(prompt: str, problem: Unusable) -> str:
     """The prompt for another attempt. The model has no memory of the last one, so it is told what went wrong."""
-    return (
-        f"{prompt}\n\nYou were asked this before, and your reply could not be used: {problem.reason}. "
-        'Answer again, and end with the line "Move: N".'
-    )
+    return f"{prompt}\n\nYou were asked this before, and your reply could not be used: {problem.reason}. {_REQUEST}"

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _READ_AT_MOST = 20_000  # Characters, from the end of a reply.
+_STATEMENTS_AT_MOST = 20  # Likewise from the end. A model that is stuck in a loop can repeat one thousands of times.
 _QUOTED_AT_MOST = 60
 
 
@@ -40,22 +41,26 @@ _DECORATION = re.compile(r"""</?[a-z|][a-z_|]*>|\\[()\[\] ,;]|[*`$"{}_]|^[ \t]*[
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212\u3002", "''\"\"---.")
 
 # Statements of a choice.
-_CLAUSE_START = r"(?:^[ \t-]*|(?<=[.!,;:]) +)(?:(?:so|thus|therefore|hence|then|and|ok|okay|now|finally)\b,? +){0,2}"
+_CONNECTIVE = r"so|thus|therefore|hence|then|and|ok|okay|now|finally|i (?:think|believe)(?: that)?"
+_CLAUSE_START = rf"(?:^[ -]*|(?<=[.!,;:]) +)(?:(?:{_CONNECTIVE})\b,? +){{0,2}}"
 _LABEL = (
     r"(?:(?:my|the|our) +)?(?:(?:final|best|chosen|selected|correct|right|optimal|strongest|next) +){0,2}"
     r"(?:move|answer|choice|action|decision|option|play)(?: +number)?(?: +(?:here|now))?"
-    r" *(?:[:=]|(?:is|will be|would be)\b *:?|- )"
+    r" *(?:[:=]|(?:is|will be|would be)(?: to)?\b *:?|- )"
 )
 _PHRASE = (
-    r"(?:(?:i|we)(?:'ll|'d| will| would| shall|(?:'m| am) going to| (?:choose|decide|have decided|want) to)?"
-    r"|let's|let me) +(?:(?:choose|pick|select|go with|go for|opt for|take)\b *:?|(?=play\b))"
+    r"(?:(?:i|we)(?:'ll|'d| will| would| shall|(?:'m| am)(?: going to)?| (?:choose|decide|have decided|want) to)?"
+    r"|let's|let me) +(?:(?:choose|pick|select|go with|going with|go for|opt for|take)\b *:?|(?=play\b))"
 )
 _STATEMENT = re.compile(rf"{_CLAUSE_START}(?:(?P<label>{_LABEL})|{_PHRASE})\s*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?] |\n")
-_DOUBT = re.compile(
-    r"\b(?:if|unless|whether|maybe|perhaps|might|could|or|not|never|no|cannot|avoid|bad|worse|worst|mistake)\b|n't\b|\?"
-)
+_CONDITION = re.compile(r"\b(?:if|unless|whether|when|suppose|otherwise|maybe|perhaps|might|could|or)\b")
+_DOUBT = re.compile(rf"{_CONDITION.pattern}|\b(?:not|never|no|cannot|avoid|bad|worse|worst|mistake)\b|n't\b|\?")
+_REASON = re.compile(r"[\s,.(-]*(?:because|since|(?:reason|reasoning|explanation|rationale|why) *:)")
+_PRAISE = re.compile(r"(.+?) is (?:the |my )?(?:best|strongest|optimal)(?: move| choice| option| play)?(?: here)?[.!]*")
 _SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|instead|second thoughts?|correction|sorry|change my mind)\b")
+_JOINER = re.compile(r"\W*(?:or|and)(?: \w+)?\W*")
+_CHOOSING = re.compile(r"\b(?:move|option|choice|answer|action|choose|pick|select|go with|go for|play)\b")
 _LIST_ITEM = re.compile(r"\s*(?:(\d{1,9})[.)]|-) ")
 
 # The answer itself.
@@ -83,13 +88,13 @@ def read_move(reply: str, legal: Sequence[str], illegal: Sequence[str] = ()) -> 
     Returns:
         The move's index in `legal`, or the reason why the reply gives no move.
     """
-    text = _THOUGHTS_END.split(_folded(reply[-_READ_AT_MOST:]))[-1]
+    text = _THOUGHTS_END.split(_folded(reply))[-1]
     if _THOUGHTS_BEGIN.search(text):
         return CUT_OFF
     if not text.strip():
         return EMPTY
     menu = _Menu(legal, illegal)
-    lines = [line.strip() for line in _without_markup(text).split("\n") if _WORD.search(line)]
+    lines = [line.strip() for line in _without_markup(text[-_READ_AT_MOST:]).split("\n") if _WORD.search(line)]
     if not lines:
         return NO_MOVE
     found = _bare_last_line(lines, menu)
@@ -129,18 +134,26 @@ def _bare_last_line(lines: Sequence[str], menu: _Menu) -> int | Unusable | None:
             return None
     if lines[-2].endswith(":") and _DOUBT.search(_SENTENCE_END.split(lines[-2])[-1]):
         return None
-    is_listed = _LIST_ITEM.match(lines[-2])
-    return SEVERAL_MOVES if not is_listed and menu.exactly(lines[-2]) not in (None, found) else found
+    return SEVERAL_MOVES if _ends_with_another(lines[:-1], found, menu) else found
+
+
+def _ends_with_another(lines: Sequence[str], found: int | Unusable, menu: _Menu) -> bool:
+    """Whether the lines just before a choice make a different one, with no word of explanation between the two."""
+    last = next((line for line in reversed(lines) if _WORD.search(line) and not _JOINER.fullmatch(line)), "")
+    if _LIST_ITEM.match(last):
+        return False
+    statement = _STATEMENT.match(last)
+    return menu.exactly(last[statement.end() :] if statement else last) not in (None, found)
 
 
 def _last_statement(text: str, menu: _Menu) -> int | Unusable | None:
     """Read the last statement of a choice, such as "Move: 2" or "I will play the joker"."""
-    statements = list(_STATEMENT.finditer(text))
+    statements = list(_STATEMENT.finditer(text))[-_STATEMENTS_AT_MOST:]
     for statement in reversed(statements):
         before, after = text[: statement.start()], text[statement.end() :]
         answer, _, later = after.partition("\n")
         is_label = bool(statement["label"]) and statement["label"].rstrip()[-1] in ":="
-        if not is_label and _DOUBT.search(_SENTENCE_END.split(before + statement[0])[-1]):
+        if not is_label and _CONDITION.search(_SENTENCE_END.split(before + statement[0])[-1]):
             continue
         found = menu.explained(answer)
         if found is None and is_label:
@@ -148,22 +161,29 @@ def _last_statement(text: str, menu: _Menu) -> int | Unusable | None:
         if found is None:
             continue
         if isinstance(found, int):
-            rival = _STATEMENT.fullmatch(before.rstrip().rpartition("\n")[2].rstrip("0123456789"))
-            is_doubled = rival and before.endswith("\n") and _last_statement(before, menu) not in (None, found)
-            if is_doubled or menu.mentioned(later) - {found} or _SECOND_THOUGHTS.search(later):
+            is_doubled = _ends_with_another(before.split("\n"), found, menu)
+            if is_doubled or _reopens(later, menu.mentioned(later) - {found}):
                 return SEVERAL_MOVES
         return found
     return None
 
 
+def _reopens(passage: str, other_moves: set[int]) -> bool:
+    """Whether the passage after a choice puts it in doubt. One that plainly gives the reason may name other moves."""
+    gives_reason = _REASON.match(passage) and not re.search(r"\b(?:but|however|though)\b|\?", passage)
+    return bool(_SECOND_THOUGHTS.search(passage) or (other_moves and not gives_reason))
+
+
 def _last_sentence(lines: Sequence[str], bold: Sequence[str], menu: _Menu) -> int | Unusable | None:
-    """Read a last sentence that has its move in bold, or that names the only move in the whole reply."""
+    """Read a last sentence that calls a move the best, has it in bold, or names the only move in the whole reply."""
     sentence = _SENTENCE_END.split(lines[-1])[-1]
     everywhere = menu.mentioned("\n".join(lines))
     if not _DOUBT.search(sentence) and not _LIST_ITEM.match(lines[-1]):
+        if (praise := _PRAISE.fullmatch(sentence)) and (found := menu.exactly(praise[1])) is not None:
+            return found
         stressed = {menu.exactly(words) for words in bold if words in sentence} - {None}
         named = menu.mentioned(sentence)
-        if len(stressed) == 1 and named <= stressed and not re.search(r"\*|\d+ \w+s\b", sentence):
+        if len(stressed) == 1 and named <= stressed and _CHOOSING.search(sentence):
             return stressed.pop()
         if len(everywhere) == 1 and named == everywhere and menu.is_spelled_out(min(named), sentence):
             return min(named)
@@ -176,6 +196,7 @@ class _Menu:
     def __init__(self, legal: Sequence[str], illegal: Sequence[str]) -> None:
         self._legal = [_words(_folded(move)) for move in legal]
         self._illegal = [words for words in (_words(_folded(move)) for move in illegal) if words not in self._legal]
+        self._vocabulary = {word for move in (*self._legal, *self._illegal) for word in move}
 
     def exactly(self, answer: str) -> int | Unusable | None:
         """The move that is the whole of this text: its number, its words, or both. None if the text is no move."""
@@ -191,7 +212,7 @@ class _Menu:
         if len(whole) > 1 and any(whole in (move, move[1:]) for move in (*self._legal, *self._illegal)):
             return self._by_words(answer)  # The number is a card's, as in "play 7" or "7 of hearts".
         by_number = self._by_number(int(number))
-        if not _words(words):
+        if not any(word.isalnum() or word in self._vocabulary for word in _words(words)):  # At most an emoji follows.
             return by_number
         if isinstance(by_number, int) and _holds(self._legal[by_number], _words(words)):
             is_another = self._by_words(words) not in (by_number, SEVERAL_MOVES, None)
@@ -223,7 +244,7 @@ class _Menu:
         named, other_words = self._named(explanation)
         numbers = {int(word) - 1 for word in other_words if word.isdecimal() and len(word) < 10}
         others = (named | numbers.intersection(range(len(self._legal)))) - {chosen}
-        return bool(others or _SECOND_THOUGHTS.search(explanation) or "?" in explanation)
+        return _reopens(explanation, others) or "?" in explanation
 
     def _named(self, text: str) -> tuple[set[int], list[str]]:
         """The legal moves whose words are in a passage, and its other words. The longest name at each place counts."""
