@@ -5,7 +5,8 @@ and then does both again for each caller. Here an inner rule is only translated 
 (IR), once for each set of argument types. A kernel gathers the IR of the rules that it reaches, makes them private
 to itself, and is optimised as a whole. A shared rule is compiled like a kernel, and its callers hold only its symbol.
 
-This module and `_cache` are the two that use the internals of numba's compiler.
+This module and `_cache` are the two that use the internals of numba's compiler. tests/envs/authoring/test_linking.py
+fails if a new numba changes what they rely on.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from __future__ import annotations
 import copy
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -59,8 +60,7 @@ class BoundRule(Fingerprinted):
         pipeline = type("Pipeline", (_KernelPipeline,), {"rule": self})
         options = {**OPTIONS, "no_cpython_wrapper": self.shared}
         dispatcher = numba.njit(self.function, nogil=True, pipeline_class=pipeline, **options)
-        with suppress(RuntimeError, OSError):  # No folder can be written to, so each process compiles for itself.
-            dispatcher._cache = CheckedCache(self.function, self.name, _export_by_name)
+        dispatcher._cache = CheckedCache(self.name, _export_by_name)
         return dispatcher
 
     def signature(self, arguments: Types) -> Any:
@@ -87,11 +87,13 @@ class BoundRule(Fingerprinted):
         return descriptor
 
     def _declare(self, arguments: Types) -> tuple[Any, _RuleLibrary]:
+        """A call to a shared rule: its symbol, and an empty library that records the dependency."""
         library = _RuleLibrary(cpu_target.target_context.codegen(), self.name)
         library.imports = [(self.name, arguments)]
         return self.export(arguments), library
 
     def _translate(self, arguments: Types) -> tuple[Any, _RuleLibrary]:
+        """A call to any other rule: run numba's passes as far as LLVM IR, and no further."""
         library = _RuleLibrary(cpu_target.target_context.codegen(), self.name)
         flags = compiler.Flags()
         cpu_target.options.parse_as_flags(flags, {**OPTIONS, "nopython": True, "no_cpython_wrapper": True})
@@ -224,6 +226,7 @@ class _KernelPipeline(compiler.Compiler):
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
+    """Compiling makes millions of objects, which the collector would walk again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
