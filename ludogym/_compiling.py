@@ -8,7 +8,7 @@ import signal
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import BrokenExecutor, as_completed
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -36,7 +36,7 @@ def compile_games(games: Sequence[str], workers: int | None, progress: Callable[
 
     if (folder := cache_folders().to_write) is None:
         raise LudogymError("there is no folder to keep compiled code in: set NUMBA_CACHE_DIR to one that is writable")
-    waves = [[(game, step) for step in steps for game in games] for steps in WAVES]
+    waves = [[(game, step) for step in steps if _is_installed(step) for game in games] for steps in WAVES]
     total = sum(map(len, waves))
     done = 0
     progress(done, total, "")
@@ -46,6 +46,8 @@ def compile_games(games: Sequence[str], workers: int | None, progress: Callable[
             for future in as_completed([pool.submit(run_step, *task) for task in wave]):
                 done += 1
                 progress(done, total, future.result())
+    except BrokenExecutor:
+        raise LudogymError("a process died while it compiled. If memory is short, try --workers 1") from None
     finally:
         pool.shutdown(kill_workers=True)
     return folder
@@ -59,6 +61,12 @@ def run_step(game: str, step: Step) -> str:
     if CheckedCache.write_error:
         raise CheckedCache.write_error
     return f"{game}: {step.__name__}"
+
+
+def _is_installed(step: Step) -> bool:
+    """Whether the extra that a step needs, if any, is there."""
+    needs: dict[Step, tuple[str, ...]] = {training: ("torch", "sb3_contrib"), jax: ("jax",)}
+    return all(map(find_spec, needs.get(step, ())))
 
 
 def _ignore_ctrl_c() -> None:
@@ -120,8 +128,6 @@ def matches(setup: Setup) -> None:
 
 def training(setup: Setup) -> None:
     """The kernels of the trainer, and those that pick a move from the logits of a user's model."""
-    if not (find_spec("torch") and find_spec("sb3_contrib")):
-        return
     import torch
 
     model = torch.nn.Linear(setup.layout.size, setup.num_actions)
@@ -135,8 +141,6 @@ def training(setup: Setup) -> None:
 
 
 def jax(setup: Setup) -> None:
-    if not find_spec("jax"):
-        return
     from jax import random
 
     env = ludogym.to_jax(setup.game)

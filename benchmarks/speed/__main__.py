@@ -9,14 +9,15 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from benchmarks.pages import DOCS, rewrite
-from benchmarks.speed import chart, report
+from benchmarks.speed import aims, chart, report
 from benchmarks.speed.processes import CORES, ROOT, Checkout, extract, git
 from benchmarks.speed.suite import GROUPS, Suite, machine
 from benchmarks.speed.timing import Result
 from ludogym.envs._io.writing import write_atomically
 
-PAGE, SAVED = "benchmarks.md", "benchmarks.json"
-FORMAT = 2
+PAGE = "benchmarks.md"
+SAVED = "benchmarks.json"
+FORMAT = 3
 NEEDS = {"crazy_eights": ("open_spiel",), "leduc": ("open_spiel", "pgx", "jax", "rlcard", "pettingzoo")}
 
 
@@ -32,7 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--seconds", type=float, default=0.2, help="the length of one timed spell (default: %(default)s)")
     add("--rounds", type=int, default=9, help="how many spells each loop gets (default: %(default)s)")
     add("--steps", type=int, default=20_000_000, help="decisions in the long memory run (default: %(default)s)")
-    add("--baseline", default="9ab5a1b", metavar="REV", help="the commit to compare with (default: %(default)s)")
+    add("--baseline", default=aims.BASELINE, metavar="REV", help="the commit to compare with (default: %(default)s)")
     add("--baseline-folder", type=Path, metavar="DIR", help="a folder that already holds that commit's `ludogym`")
     add("--cache", type=Path, metavar="DIR", help="keep the baseline and compiled code here, for the next run")
     add("--out", type=Path, default=DOCS, metavar="DIR", help="the folder to write to (default: docs)")
@@ -42,7 +43,9 @@ def make_parser() -> argparse.ArgumentParser:
 
 def measure(parser: argparse.ArgumentParser, arguments: argparse.Namespace, cache: Path) -> None:
     """Saves after each group, so that an interrupted run keeps what it measured."""
-    groups, saved, folder = arguments.only or GROUPS, arguments.out / SAVED, arguments.baseline_folder
+    groups = arguments.only or GROUPS
+    saved = arguments.out / SAVED
+    folder = arguments.baseline_folder
     if min(arguments.seconds, arguments.rounds, arguments.steps) <= 0:
         parser.error("--seconds, --rounds and --steps must be positive")
     if "threads" in groups and len(CORES) < 2:
@@ -87,7 +90,7 @@ def main(argv: list[str] | None = None) -> None:
         parser.error(f"there is no {saved} to redraw")
     results = json.loads(saved.read_text())
     sections = report.sections(results)
-    print(*sections.values(), sep="\n\n")
+    print(*sections.values(), aims.verdicts(results), sep="\n\n")
     write_atomically(arguments.out / PAGE, rewrite((DOCS / PAGE).read_text("utf-8"), sections).encode())
     chart.draw(results, arguments.out / "images" / "speed.png")
 

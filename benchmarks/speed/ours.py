@@ -1,4 +1,4 @@
-"""Random play in Ludogym. `batch` and `single` also run on the baseline, so they use only what it has."""
+"""The loops that are timed in Ludogym. They also run on the baseline, so they use only what it has."""
 
 import time
 from functools import cache
@@ -18,7 +18,12 @@ from benchmarks.speed.timing import BATCH, Loop, pick
 IDS = {"facestamp": "ludogym/FaceStamp-v0", "beffababbo": "ludogym/BeffaBabbo-v0", "leduc": "example/Leduc-v0"}
 SETTLING_STEPS = 200  # Games that start together stay in step for a while, which flatters the branch predictor.
 SPARE_DRAWS = 4096
-EACH_BYTE, LAST_BYTE, TOP_BIT = np.uint64(0x0101010101010101), np.uint64(56), np.uint64(7)
+MATCH_GAMES = 96
+SIMULATIONS = 200
+POSITIONS = 4
+EACH_BYTE = np.uint64(0x0101010101010101)
+LAST_BYTE = np.uint64(56)
+TOP_BIT = np.uint64(7)
 
 
 def registered(game: str) -> str:
@@ -42,7 +47,8 @@ def _picker(width: int) -> Any:
 
     @numba.njit(error_model="numpy")  # Cached, the pickers of two widths could share a symbol.
     def picker(masks: NDArray[np.int8], draws: NDArray[np.float64]) -> NDArray[np.int64]:
-        rows, cells = len(masks), masks.view(np.uint8)
+        rows = len(masks)
+        cells = masks.view(np.uint8)
         words = as_strided(cells.reshape(-1)[: 8 * min(whole, 1)].view(np.uint64), (rows, whole), (width, 8))
         actions = np.empty(rows, np.int64)
         for row in range(rows):
@@ -70,7 +76,9 @@ def _picker(width: int) -> Any:
 def batch(game: str, size: int = BATCH, threads: int = 0, settling: int = SETTLING_STEPS, **options: Any) -> Loop:
     """With `threads`, the clock is the wall time inside `step`, since picking moves runs on one thread."""
     envs = gym.make_vec(registered(game), size, num_threads=threads or 1, **options)
-    draws, ended, stepping = np.random.default_rng(0).random(size + SPARE_DRAWS), np.zeros(size, np.bool_), 0.0
+    draws = np.random.default_rng(0).random(size + SPARE_DRAWS)
+    ended = np.zeros(size, np.bool_)
+    stepping = 0.0
     observations, info = envs.reset(seed=0)
 
     def play() -> int:
@@ -92,7 +100,9 @@ def single(game: str, unwrapped: bool = False, **options: Any) -> Loop:
     env = env.unwrapped if unwrapped else env
 
     def play() -> int:
-        (_, info), decisions, ended = env.reset(), 0, False
+        (_, info) = env.reset()
+        decisions = 0
+        ended = False
         while not ended:
             _, _, ended, _, info = env.step(pick(info["action_mask"].nonzero()[0]))
             decisions += 1
@@ -114,3 +124,36 @@ def playouts(game: str) -> Loop:
         return int(games.play_out().sum())
 
     return Loop(play)
+
+
+def match(game: str) -> Loop:
+    """`learned` against `expert`, on the same deals each time."""
+    setup = ludogym.make_setup(game)
+    bots = [ludogym.load_policy(name, game) for name in ("learned", *["expert"] * (setup.num_players - 1))]
+    decisions = len(ludogym.collect(game, bots, MATCH_GAMES, 0, paired=True))
+
+    def play() -> int:
+        ludogym.match(game, bots, MATCH_GAMES, 0)
+        return decisions
+
+    return Loop(play)
+
+
+def master(game: str) -> Loop:
+    return _searching(game, f"master:{SIMULATIONS}")
+
+
+def search(game: str) -> Loop:
+    return _searching(game, f"search:{SIMULATIONS}")
+
+
+def _searching(game: str, name: str) -> Loop:
+    """The bot's moves in the first positions of one game that leave a choice."""
+    bot = ludogym.load_policy(name, game)
+    current = ludogym.new_game(game, 0)
+    positions = []
+    while len(positions) < POSITIONS:
+        if len(current.legal_actions()) > 1:
+            positions.append(current.clone())
+        current.step(current.legal_actions()[0])
+    return Loop(lambda: len([ludogym.choose_action(bot, position) for position in positions]))

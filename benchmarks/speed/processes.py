@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 import tomllib
 import zipfile
 from collections.abc import Callable, Iterator
@@ -43,10 +42,9 @@ class Checkout:
             yield ask
 
     def seconds(self, code: str) -> float:
-        """The wall time of a whole process."""
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-c", code], check=True, **self._settings())
-        return time.perf_counter() - start
+        """The CPU time that a new process needs to start and run this code."""
+        timed = f"{code}\nimport time; print(time.process_time())"
+        return round(float(subprocess.check_output([sys.executable, "-c", timed], **self._settings())), 4)
 
     def _settings(self) -> dict[str, Any]:
         inherited = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
@@ -65,7 +63,8 @@ def extract(commit: str, parent: Path) -> Path:
     folder = parent / commit
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=parent) as temporary:
-            source, built = Path(temporary, "source"), Path(temporary, "built")
+            source = Path(temporary, "source")
+            built = Path(temporary, "built")
             zipfile.ZipFile(io.BytesIO(git("archive", "--format=zip", commit))).extractall(source)
             setuptools = tomllib.loads((source / "pyproject.toml").read_text())["tool"].get("setuptools", {})
             for package, path in sorted(setuptools.get("package-dir", {"ludogym": "ludogym"}).items()):

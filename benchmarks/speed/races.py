@@ -1,4 +1,4 @@
-"""What is timed beside what. A race has sides, and a side has routes, of which its fastest counts."""
+"""What is timed beside what. A race compares sides. A side may have several routes, and its fastest counts."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ TITLES = {"facestamp": "FaceStamp", "beffababbo": "BeffaBabbo"}
 OPPONENTS = ("learned-v1", "random", None)
 LARGE_BATCH = 16_384
 EVENTS = 16
+SIDES = ("ours", "baseline")
 
 
 def route(process: str, maker: str, /, **arguments: Any) -> Route:
@@ -22,13 +23,15 @@ def _ours(api: str, game: str, opponents: str | None, process: str = "ours", **o
 
 def baseline() -> dict[str, Race]:
     races = {
-        f"{game} {api} {opponents}": {side: _ours(api, game, opponents, side) for side in ("ours", "baseline")}
+        f"{game} {api} {opponents}": {side: _ours(api, game, opponents, side) for side in SIDES}
         for game in TITLES
         for api, seated in (("single", OPPONENTS[:2]), ("batch", OPPONENTS))
         for opponents in seated
     }
     for game in TITLES:
-        races[f"{game} batch None"]["reused"] = _ours("batch", game, None, copy=False)
+        races[f"{game} reused"] = {side: _ours("batch", game, None, side, copy=False) for side in SIDES}
+        for maker in ("playouts", "match", "master", "search"):
+            races[f"{game} {maker}"] = {side: {maker: route(side, f"ours:{maker}", game=game)} for side in SIDES}
     return races
 
 
@@ -100,7 +103,11 @@ def threads() -> dict[str, Race]:
 
 def events() -> dict[str, Race]:
     return {
-        f"{game} {api}": {"with": _ours(api, game, opponents, events=EVENTS), "without": _ours(api, game, opponents)}
+        f"{game} {api}": {
+            "with": _ours(api, game, opponents, events=EVENTS),
+            "without": _ours(api, game, opponents),
+            "baseline": _ours(api, game, opponents, "baseline", events=EVENTS),
+        }
         for game in TITLES
         for api, opponents in (("single", "learned-v1"), ("batch", None))
     }

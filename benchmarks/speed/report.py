@@ -4,20 +4,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
 from benchmarks.pages import table
-from benchmarks.speed.races import EVENTS, LARGE_BATCH, OPPONENTS, TITLES
+from benchmarks.speed.first_use import STAGES
+from benchmarks.speed.races import EVENTS, LARGE_BATCH, OPPONENTS, SIDES, TITLES
 from benchmarks.speed.timing import Result
 
 Rows = Iterator[list[str]]
 
-# The label, the race and our side in it.
-BESIDE_BASELINE = (
-    ("`gym.make`, `learned-v1` (default)", "single learned-v1", "ours"),
-    ("`gym.make`, `random`", "single random", "ours"),
-    ("1,024 games, `learned-v1`", "batch learned-v1", "ours"),
-    ("1,024 games, `random`", "batch random", "ours"),
-    ("1,024 games, `None`", "batch None", "ours"),
-    ("The same, `copy=False`", "batch None", "reused"),
-)
+# Each race beside the baseline, by its label.
+BESIDE_BASELINE = {
+    "`gym.make`, `learned-v1` (default)": "single learned-v1",
+    "`gym.make`, `random`": "single random",
+    "1,024 games, `learned-v1`": "batch learned-v1",
+    "1,024 games, `random`": "batch random",
+    "1,024 games, `None`": "batch None",
+    "The same, `copy=False`": "reused",
+    "Random playouts, `play_out`": "playouts",
+    "A match, `learned` against `expert`": "match",
+    "Moves of `master:200`": "master",
+    "Moves of `search:200`": "search",
+}
+WITH_EVENTS = {"single": "`gym.make`, `learned-v1`", "batch": "1,024 games, `None`"}
 # The label, the group, the race, our side and the peer's.
 BESIDE_PEERS = (
     ("1,024 Leducs", "leduc", "batch", "ours", "Pgx"),
@@ -29,7 +35,7 @@ BESIDE_PEERS = (
 
 
 def short(rate: float) -> str:
-    unit, suffix = (1e6, "M") if rate >= 999_500 else (1e3, "k")
+    unit, suffix = (1e6, "M") if rate >= 999_500 else (1e3, "k") if rate >= 999.5 else (1, "")
     return f"{rate / unit:.3g}{suffix}"
 
 
@@ -38,22 +44,28 @@ def fastest(side: Result) -> tuple[str, list[float]]:
     return max(((name, route["rates"]) for name, route in side.items()), key=lambda route: median(route[1]))
 
 
+def ratios(first: Sequence[float], second: Sequence[float]) -> list[float]:
+    return [one / other for one, other in zip(first, second, strict=True)]
+
+
 def ratio(first: Sequence[float], second: Sequence[float]) -> str:
     """Taken round by round: the median, the lowest and the highest."""
-    ratios = [one / other for one, other in zip(first, second, strict=True)]
-    middle = median(ratios)
+    rounds = ratios(first, second)
+    middle = median(rounds)
     digits = 2 if middle < 2 else 1 if middle < 100 else 0
-    return f"**{middle:.{digits}f}x** ({min(ratios):.{digits}f}-{max(ratios):.{digits}f})"
+    return f"**{middle:.{digits}f}x** ({min(rounds):.{digits}f}-{max(rounds):.{digits}f})"
 
 
 def sections(results: Result) -> dict[str, str]:
-    groups, games = results["groups"], list(TITLES.values())
+    groups = results["groups"]
+    games = list(TITLES.values())
     versions = "".join(f", {name} {number}" for name, number in results["versions"].items())
     return {
         "machine": f"{results['machine']}{versions}. The baseline is commit `{results['baseline']}`.",
-        "baseline": _grid(["Opponents", *games], _baseline(groups)),
+        "baseline": _grid(["Route and opponents", *games], _baseline(groups)),
         "peers": _grid(["Ours", "Peer", "Ratio"], _peers(groups)),
         "costs": _grid(["Setting", *games], _costs(groups)),
+        "first_use": _grid(["First use", *games], _first_use(groups)),
         "resources": _grid(["Measure", *games], _resources(groups)),
     }
 
@@ -69,8 +81,12 @@ def _cell(race: Result, side: str, beside: str) -> str:
 
 def _baseline(groups: Result) -> Rows:
     if races := groups.get("baseline"):
-        for label, name, side in BESIDE_BASELINE:
-            yield [label, *(_cell(races[f"{game} {name}"], side, "baseline") for game in TITLES)]
+        for label, name in BESIDE_BASELINE.items():
+            yield [label, *(_cell(races[f"{game} {name}"], "ours", "baseline") for game in TITLES)]
+    if races := groups.get("events"):
+        for api, label in WITH_EVENTS.items():
+            cells = (_cell(races[f"{game} {api}"], "with", "baseline") for game in TITLES)
+            yield [f"{label}, `events={EVENTS}`", *cells]
 
 
 def _peers(groups: Result) -> Rows:
@@ -90,14 +106,24 @@ def _costs(groups: Result) -> Rows:
             cells = (_cell(races[f"{game} {opponents}"], "two", "one") for game in TITLES)
             yield [f"Two threads, {LARGE_BATCH:,} games, `{opponents}`", *cells]
     if races := groups.get("events"):
-        for api, label in (("single", "`gym.make`, `learned-v1`"), ("batch", "1,024 games, `None`")):
-            cells = (_cell(races[f"{game} {api}"], "with", "without") for game in TITLES)
+        for api, label in WITH_EVENTS.items():
+            sides = [[fastest(races[f"{game} {api}"][side])[1] for side in ("with", "without")] for game in TITLES]
+            cells = (ratio(*rates) for rates in sides)
             yield [f"`events={EVENTS}`, {label}", *cells]
 
 
+def _first_use(groups: Result) -> Rows:
+    def cell(run: Result, *stages: str) -> str:
+        ours, theirs = (sum(run[side][stage] for stage in stages) for side in SIDES)
+        return f"{ours:.1f} s (baseline {theirs:.1f} s)"
+
+    if first := groups.get("first_use"):
+        for stage, label in STAGES.items():
+            yield [label, *(cell(first[game], stage) for game in TITLES)]
+        yield ["All five", *(cell(first[game], *STAGES) for game in TITLES)]
+
+
 def _resources(groups: Result) -> Rows:
-    if cold := groups.get("cold"):
-        yield ["Cold start", *(f"{cold[game]:.1f} s" for game in TITLES)]
     if warm := groups.get("warm"):
         runs = [warm[game] for game in TITLES]
         cells = (f"{median(run['ours']):.2f} s, {ratio(run['ours'], run['baseline'])}" for run in runs)
@@ -110,3 +136,4 @@ def _resources(groups: Result) -> Rows:
         steps = runs[0]["steps"]
         cells = (f"{run['peaks'][0]:.1f}/{run['peaks'][-1]:.1f}" for run in runs)
         yield [f"Peak MiB after {short(steps / len(runs[0]['peaks']))}/{short(steps)} decisions", *cells]
+        yield ["The baseline's peak MiB", *(f"{run['baseline_peak']:.1f}" for run in runs)]

@@ -24,7 +24,9 @@ def growth(game: str, size: int) -> float:
 
 def endurance(game: str, steps: int) -> list[float]:
     """Peak memory after each tenth of the steps."""
-    play, done, samples = batch(game, settling=0, opponents="random").play, 0, []
+    play = batch(game, settling=0, opponents="random").play
+    done = 0
+    samples = []
     for sample in range(1, SAMPLES + 1):
         while done < steps * sample // SAMPLES:
             done += play()

@@ -4,6 +4,7 @@ import platform
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -11,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.speed import races
-from benchmarks.speed.processes import CORES, ROOT, Ask, Checkout
-from benchmarks.speed.races import TITLES, Race
+from benchmarks.speed.processes import CORES, Ask, Checkout
+from benchmarks.speed.races import SIDES, TITLES, Race
 from benchmarks.speed.timing import Result
 
 RACES = {each.__name__: each for each in (races.baseline, races.crazy_eights, races.leduc, races.threads, races.events)}
-GROUPS = (*RACES, "warm", "cold", "memory")
+GROUPS = (*RACES, "warm", "first_use", "memory")
 SIZES = (1_000, 10_000, 100_000)
 FIRST_STEP = """
 import gymnasium
@@ -75,20 +76,28 @@ class Suite:
         code = FIRST_STEP.format(TITLES[game])
         return in_turns({side: partial(checkout.seconds, code) for side, checkout in sides.items()}, self.rounds)
 
-    def _cold(self, game: str) -> float:
-        with tempfile.TemporaryDirectory() as empty:
-            return Checkout(ROOT, Path(empty)).seconds(FIRST_STEP.format(TITLES[game]))
+    def _first_use(self, game: str) -> Result:
+        """Both sides run at once on one core, so that whatever else slows the machine slows them alike."""
+
+        def on_empty_cache(checkout: Checkout) -> Result:
+            with tempfile.TemporaryDirectory() as empty, Checkout(checkout.folder, Path(empty)).worker() as ask:
+                return ask("first_use:stages", game=game, title=TITLES[game])
+
+        with ThreadPoolExecutor() as pool:
+            return dict(zip(SIDES, pool.map(on_empty_cache, (self.ours, self.baseline)), strict=True))
 
     def _memory(self, game: str) -> Result:
-        def alone(function: str, **arguments: Any) -> Any:
-            with self.ours.worker() as ask:
+        def alone(checkout: Checkout, function: str, **arguments: Any) -> Any:
+            with checkout.worker() as ask:
                 return ask(f"resources:{function}", game=game, **arguments)
 
-        alone("growth", size=SIZES[0])  # Compiling would set a peak that hides the games.
+        for checkout in (self.ours, self.baseline):
+            alone(checkout, "growth", size=SIZES[0])  # Compiling would set a peak that hides the games.
         return {
-            "growth": {str(size): alone("growth", size=size) for size in SIZES},
+            "growth": {str(size): alone(self.ours, "growth", size=size) for size in SIZES},
             "steps": self.steps,
-            "peaks": alone("endurance", steps=self.steps),
+            "peaks": alone(self.ours, "endurance", steps=self.steps),
+            "baseline_peak": alone(self.baseline, "endurance", steps=self.steps)[-1],
         }
 
 

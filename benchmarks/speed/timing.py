@@ -33,7 +33,9 @@ def _kept(maker: str, **arguments: Any) -> Loop:
 def spell(seconds: float, maker: str, **arguments: Any) -> Result:
     """Decisions a second over one spell. The loop is made once, and goes on where its last spell stopped."""
     play, observed, clock = _kept(maker, **arguments)
-    decisions, start, deadline = 0, clock(), time.perf_counter() + seconds
+    decisions = 0
+    start = clock()
+    deadline = time.perf_counter() + seconds
     while time.perf_counter() < deadline or not decisions:  # The CPU clock is too slow to read after each game.
         decisions += play()
     return {"rate": decisions / (clock() - start), "observed": observed}
