@@ -108,6 +108,8 @@ class Settings:
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None and isinstance(spec.kwargs.get("opponents"), DefaultBot):
             spec.kwargs["opponents"] = self.opponents
+        elif spec is not None and self._seating and spec.kwargs.get("opponents") is self.opponents:
+            spec.kwargs["opponents"] = self._seating.copyable(0)  # Gymnasium's wrappers deep-copy the spec.
         self._spec = spec
 
     @property

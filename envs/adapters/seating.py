@@ -1,5 +1,7 @@
 """Who sits where in an environment: the learner, and the virtual players around it."""
 
+import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,24 @@ _CALLER = -1  # In place of a policy's index: the caller moves for this seat.
 class _Lineup(NamedTuple):
     given: Any  # The opponents as the user named them.
     policies: list[Any]  # One for each other seat, in play order from the learner. None leaves it to the caller.
+
+    def copyable(self) -> Any:
+        """`given`, with each torch module or SB3 model replaced by its bot: a model in training cannot be copied."""
+
+        def replaced(given: Any, policy: Any) -> Any:
+            is_model = getattr(policy, "seats_a_model", False) is True and not isinstance(given, str | os.PathLike)
+            return policy if is_model else given
+
+        if not any(getattr(policy, "seats_a_model", False) is True for policy in self.policies):
+            return self.given
+        if isinstance(self.given, Mapping):
+            return dict(zip(self.given, map(replaced, self.given.values(), self.policies), strict=True))
+        if isinstance(self.given, list | tuple):
+            return list(map(replaced, self.given, self.policies))
+        return replaced(self.given, self.policies[0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Lineup, (self.copyable(), self.policies)
 
 
 class Seating:
@@ -54,6 +74,10 @@ class Seating:
     def given(self, row: int) -> Any:
         """The opponents of that game's next deal, as the user named them."""
         return self._lineups[self._upcoming[row]].given
+
+    def copyable(self, row: int) -> Any:
+        """Like `given`, in a form that can be copied and pickled."""
+        return self._lineups[self._upcoming[row]].copyable()
 
     def callers_seats(self, row: int) -> list[int]:
         """The seats that no bot takes at that game's next deal, when the learner's seat is fixed."""

@@ -34,6 +34,7 @@ _MODULES = (
     "ranking",
     "deck",
     "_check",
+    "_compile",
 )
 BAD_INPUT = 2
 

@@ -56,15 +56,19 @@ def test_a_ratio_pairs_the_rounds_of_each_sides_fastest_route():
 @pytest.mark.slow
 def test_a_partial_run_keeps_the_other_groups_unless_their_baseline_differs(tmp_path, monkeypatch, capsys):
     from benchmarks.speed.__main__ import main
+    from benchmarks.speed.first_use import STAGES
     from benchmarks.speed.suite import Suite
 
-    measured = {"cold": 12.0, "warm": {"ours": [1.0], "baseline": [2.0]}}
+    first_use = {"ours": dict.fromkeys(STAGES, 5.0), "baseline": dict.fromkeys(STAGES, 12.0)}
+    measured = {"first_use": first_use, "warm": {"ours": [1.0], "baseline": [2.0]}}
     monkeypatch.setattr(Suite, "measure", lambda _, group: dict.fromkeys(("facestamp", "beffababbo"), measured[group]))
     options = ["--out", str(tmp_path), "--baseline-folder", str(ROOT), "--only"]
-    main([*options, "cold"])
+    main([*options, "first_use"])
+    printed = capsys.readouterr().out
+    assert "| The five first uses | 2.5x | 2.40x MISSED |" in printed and "| The first step | 2.0x | 2.40x |" in printed
     main([*options, "warm"])
     page, saved = ((tmp_path / name).read_text() for name in ("benchmarks.md", "benchmarks.json"))
-    assert "| Cold start | 12.0 s |" in page and "1.00 s, **0.50x**" in page
+    assert "| All five | 25.0 s (baseline 60.0 s) |" in page and "1.00 s, **0.50x**" in page
     with pytest.raises(SystemExit):
         main([*options, "warm", "--baseline", "other"])
     assert "has another baseline" in capsys.readouterr().err

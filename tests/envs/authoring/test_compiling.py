@@ -1,6 +1,8 @@
 """numba's cache, on a tiny game: never stale, safe to share, and optional."""
 
+import os
 import shutil
+import tempfile
 from importlib.resources import files
 
 import pytest
@@ -148,3 +150,51 @@ def test_numbas_debugging_switch_is_named(monkeypatch):
     monkeypatch.setattr("numba.config.DISABLE_JIT", True)
     with pytest.raises(ludogym.LudogymError, match="NUMBA_DISABLE_JIT"):
         compile_kernel(lambda: None)
+
+
+def test_a_rule_that_loses_its_decorator_fails_on_a_warm_cache_too(toy):
+    output_of(start(toy))
+    for name in ("base", "score"):  # One that a rule calls, and one that stands for a stub.
+        (toy / "scoring.py").write_text(FILES["scoring.py"].replace(f"@rule\ndef {name}", f"def {name}"))
+        process = start(toy)
+        assert "Untyped global name" in process.communicate(timeout=300)[1] and process.returncode
+
+
+LAYOUTS = """
+import sys, numpy as np
+from ludogym.envs.authoring.compiler import compile_kernel, rule, shared_rule
+@shared_rule
+def score(state):
+    return state.score + 0
+def total(states):
+    return score(states[0])
+for cards in sys.argv[1:]:
+    states = np.zeros(1, [("cards", np.int64, (int(cards),)), ("score", np.int64)])
+    states["score"] = 7
+    print(compile_kernel(total)(states))
+"""
+
+
+def test_games_that_share_a_rule_but_not_a_layout_keep_their_own_code(tmp_path):
+    (tmp_path / "main.py").write_text(LAYOUTS)
+    runs = [run_python("main.py", *sizes, cwd=tmp_path, NUMBA_CACHE_DIR=tmp_path) for sizes in ("2", "5", "25")]
+    assert runs == ["7", "7", "7\n7"]
+
+
+ANOTHER_USER = """
+import os, scoring, ludogym.envs.authoring.compiler, numba.core.runtime.nrt, numba.cpython.builtins
+if os.getuid() == 0:  # Permissions do not bind root.
+    os.setuid(65534)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX users and permissions")
+def test_a_cache_for_a_family_of_processors_serves_another_user_from_a_read_only_folder(toy):
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"cwd": toy, "NUMBA_CACHE_DIR": folder, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+        assert run_python("main.py", **settings) == "1111 0 compiled"
+        for path in (folder, f"{folder}/ludogym"):
+            os.chmod(path, 0o555)
+        another_processor = "import llvmlite.binding as b; b.get_host_cpu_name = lambda: 'another'"
+        (toy / "main.py").write_text(another_processor + ANOTHER_USER + FILES["main.py"])
+        assert run_python("main.py", **settings, HOME=folder) == "1111 0 cached"

@@ -5,8 +5,12 @@ import pytest
 
 import ludogym
 from ludogym.envs import Batch
+from ludogym.envs.authoring import rule
 from ludogym.envs.players import check_policy
 from ludogym.envs.registry import GAMES, Entry
+from ludogym.policies._inference.network import NetworkPolicy
+from ludogym.policies._search.search import SearchBot
+from ludogym.policies.scripted import ScriptedBots
 
 
 @pytest.fixture(autouse=True)
@@ -57,3 +61,23 @@ def test_a_game_without_the_witness_rule_refuses_events():
 def test_a_game_that_cannot_be_loaded_is_named(name):
     with pytest.raises(ludogym.LudogymError, match=f"the installed game '{name}' cannot be loaded"):
         ludogym.make_setup(name)
+
+
+@rule
+def cards_played(state):
+    return state.played / state.dealt
+
+
+@pytest.mark.slow
+def test_a_search_and_a_network_do_not_clip_payoffs_at_one():
+    """A value near 1 means a sure win only where rewards are shares, so here `progress` must change nothing."""
+    setup = ludogym.make_setup("stakes")
+    value_of_two = np.zeros((setup.num_actions + 1, setup.layout.size)), np.append(np.zeros(setup.num_actions), 2)
+    network = NetworkPolicy("optimist", setup, [value_of_two])
+    plain, hurried = (SearchBot("master", setup, 200, network) for _ in range(2))
+    plain.tuning = hurried.tuning = plain.tuning._replace(depth=6)
+    hurried.bots = ScriptedBots(progress=cards_played)
+    games = [ludogym.new_game("stakes", seed) for seed in range(40)]
+    assert network.evaluate(games[0].observation()[None], games[0].action_mask()[None])[1] == [2]
+    moves = [[ludogym.choose_action(bot, game) for game in games] for bot in (plain, hurried)]
+    assert moves[0] == moves[1]
