@@ -37,7 +37,7 @@ Actor = Callable[[Turn], Choices]
 
 
 def torch_actor(network: Trainable) -> Actor:
-    """Sample moves from the network's policy as it is now. Later updates of the network do not reach this actor."""
+    """Sample moves from a network without a lens, as it is now. Later updates of it do not reach this actor."""
     layers = network.frozen()
 
     def act(turn: Turn) -> Choices:
@@ -48,10 +48,8 @@ def torch_actor(network: Trainable) -> Actor:
         masks = torch.as_tensor(legal, device=network.device)
         logits, values, masks = (part[:count] for part in (*network(inputs, layers, masks), masks))
         probabilities, logs = masked_softmax(logits, masks)
-        if values.ndim > 1:  # A network with a lens values each move.
-            values = (probabilities * values).sum(1)
-        inputs = inputs[:count] if torch.is_tensor(inputs) else inputs
-        return Choices(observations[:count], inputs, masks, *sample(turn, probabilities, logs), values.cpu().numpy())
+        moves = sample(turn, probabilities, logs)
+        return Choices(observations[:count], inputs[:count], masks, *moves, values.cpu().numpy())
 
     return act
 

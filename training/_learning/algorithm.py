@@ -13,6 +13,7 @@ from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.setup import Setup
 from ludogym.training._learning.actors import Actor, Choices, Turn, sample, torch_actor
 from ludogym.training._learning.buffer import SeatBuffer
+from ludogym.training._learning.compiled_actor import compiled_actor
 from ludogym.training._learning.decisions import Decisions, decisions_in
 from ludogym.training._networks.model import PADDING, Trainable, make_adam, mask_logits
 from ludogym.training._networks.move_network import MoveNetwork
@@ -261,7 +262,8 @@ class Algorithm:
     def _actor(self) -> Actor:
         """The actor for one rollout. A subclass's `act` reads the live weights, so it cannot run during an update."""
         if not self._has_own_act():
-            return torch_actor(self.network)
+            network = self.network
+            return compiled_actor(network) if isinstance(network, MoveNetwork) else torch_actor(network)
         self._frozen = {}
         return self._choose
 

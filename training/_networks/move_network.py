@@ -1,4 +1,7 @@
-"""The network that scores each legal move from a lens's features, as torch trains it."""
+"""The network that scores each legal move from the features that a lens (a feature extractor) computes for it.
+
+As in DouZero, one small network is run once for each legal move, so its weights are shared between all actions.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -19,8 +22,8 @@ from ludogym.policies._inference.network import LOGIT, ROWS_A_THREAD, VALUE
 from ludogym.policies.lens import Lens, take_notes
 from ludogym.training._networks.model import PADDING, SAMPLED_MOVES, Trainable, sample_decisions
 
-LEAST_SPREAD = 0.2  # Features that hardly vary in random play are not blown up.
-LOGIT_SCALE = 4.0  # Good logits are far larger than values, and Adam moves all weights at one pace.
+LEAST_SPREAD = 0.2  # The floor on a feature's standard deviation, so that one that hardly varies is not blown up.
+LOGIT_SCALE = 4.0  # Good logits are far larger than values, and Adam would move both at the same pace.
 
 
 def note_rows(
@@ -62,6 +65,7 @@ class Features(NamedTuple):
 
 
 def move_padding(dtype: Any) -> int:
+    """The multiple to which a batch's moves are padded: see PADDING."""
     return 1 if dtype == torch.float32 else 4 * PADDING
 
 
@@ -72,7 +76,8 @@ class MoveNetwork(Trainable):
         self, setups: Sequence[Setup], hidden: Sequence[int], lens: Lens, *, sampled_moves: int = SAMPLED_MOVES
     ) -> None:
         super().__init__()
-        self.setup, self.lens = setups[0], lens
+        self.setup = setups[0]
+        self.lens = lens
         sample = notes(self.setup, lens, *sample_decisions(setups, moves=sampled_moves))[:2]
         self.register_buffer("mean", torch.tensor(np.hstack([part.mean(0) for part in sample])))
         self.register_buffer("spread", torch.tensor(np.hstack([part.std(0) for part in sample]).clip(LEAST_SPREAD)))
@@ -103,17 +108,22 @@ class MoveNetwork(Trainable):
         last.bias /= self.scale
 
     def read(self, observations: Array, masks: Array, device: Any) -> Features:
-        dtype = self.compute_dtype
-        *parts, places = notes(self.setup, self.lens, observations, masks, torch.get_num_threads(), move_padding(dtype))
-        rows = np.zeros(len(parts[1]), np.int64)
-        rows[: len(places)] = places // masks.shape[1]
-        positions, moves = (torch.from_numpy(part).to(device, dtype) for part in parts)
-        return Features(positions, moves, torch.as_tensor(rows, device=device), torch.as_tensor(places, device=device))
+        padding = move_padding(self.compute_dtype)
+        features = notes(self.setup, self.lens, observations, masks, torch.get_num_threads(), padding)
+        return self.as_features(*features, masks.shape[1], device)
+
+    def as_features(self, positions: Array, moves: Array, places: Array, num_actions: int, device: Any) -> Features:
+        """The results of `notes` as tensors in the network's number format."""
+        rows = np.zeros(len(moves), np.int64)
+        rows[: len(places)] = places // num_actions
+        numbers = (torch.from_numpy(part).to(device, self.compute_dtype) for part in (positions, moves))
+        return Features(*numbers, *(torch.as_tensor(part, device=device) for part in (rows, places)))
 
     def forward(self, observations: Tensor | Features, layers: Any, masks: Tensor) -> tuple[Tensor, Tensor]:
         if not isinstance(observations, Features):
             observations = self.read(observations.float().cpu().numpy(), masks.cpu().numpy(), masks.device)
-        (positions, moves, rows, places), size = observations, self.lens.position_notes
+        positions, moves, rows, places = observations
+        size = self.lens.position_notes
         (weight, bias), *later = layers or self.ready()
         shared = functional.linear(positions, weight[:, :size], bias)
         units = shared.index_select(0, rows).addmm_(moves, weight[:, size:].T)
