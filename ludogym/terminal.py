@@ -1,15 +1,17 @@
-"""The same table as the browser's, in text."""
+"""The table of `ludogym play --terminal`: the same game as in the browser, told in text and played by typing."""
 
 import sys
 import time
 from collections.abc import Callable, Sequence
 
 from ludogym._play.sitting import Sitting, score_in_words
-from ludogym.envs.errors import LudogymError, printable, shown
+from ludogym.envs._bots.language import ServerError
+from ludogym.envs.errors import LudogymError, PolicyError, printable, shown
 from ludogym.envs.pictures.scene import ONLOOKER
 
-BEAT = 0.5  # Seconds.
+BEAT = 0.5  # Seconds for which an ordinary event stays the last line.
 SETTLE = 0.5  # Seconds. An Enter that comes sooner after a handover was meant for what came before.
+LONG_WAIT = 2.0  # Seconds. After a longer wait for a bot, a shared keyboard may have changed hands.
 _CLEAR = "\033[2J\033[3J\033[H"  # The screen, and what has scrolled off it.
 _COMMANDS = "Type a move's number or its words; or hint, rules or quit."
 _MEASURES = {
@@ -25,35 +27,34 @@ class Quit(Exception):
 
 def play(sitting: Sitting) -> None:
     """Play to the end, or raise Quit. Several people take turns at the keyboard."""
-    shared = len(sitting.people) > 1
-    viewer = ONLOOKER if shared else sitting.people[0] if sitting.people else None
-    told, holder = 0, None
-    heard = dict.fromkeys(sitting.people, 0)
+    viewer = ONLOOKER if sitting.is_shared else next(iter(sitting.people), None)
+    at_keyboard = None
+    events_told = 0
+    events_heard = dict.fromkeys(sitting.people, 0)  # By each person in private, with their own cards named.
     if sitting.people:
         print(_COMMANDS)
     while True:
-        asked = sitting.game.current_player
-        _narrate(sitting, viewer, told, paced=True)
-        told = len(sitting.events)
+        asked = sitting.asked
+        _narrate(sitting, viewer, events_told, paced=True)
+        events_told = len(sitting.events)
         if asked is None:
             reason = sitting.guide.ending(sitting.setup, sitting.game.state)
             print("", *filter(None, [sitting.game.text(), reason, score_in_words(sitting.game)]), sep="\n")
             return
         if not sitting.people:
-            sitting.advance()
+            _advance(sitting)
             continue
         if viewer != asked:
-            _hand_over(sitting.setup.sides[sitting.setup.seat_sides[asked]], asked == holder)
-            viewer = holder = asked
-            _narrate(sitting, viewer, heard[asked], paced=False)
-        heard[asked] = told
-        if not sitting.play(_ask_move(sitting)) and shared:
+            _hand_over(sitting.setup.sides[sitting.setup.seat_sides[asked]], asked == at_keyboard)
+            viewer = at_keyboard = asked
+            _narrate(sitting, viewer, events_heard[asked], paced=False)
+        events_heard[asked] = events_told
+        if not _take_move(sitting) and sitting.is_shared:
             viewer = ONLOOKER
-            _clear()
 
 
 def pick(question: str, options: Sequence[str]) -> int:
-    """Ask until the answer is one of the options."""
+    """Ask until the answer is one of the options, and return its index."""
     _list(question, options)
     while (index := _match(_read("> "), options)) is None:
         pass
@@ -69,13 +70,14 @@ def offer_review(sitting: Sitting) -> bool:
 
 
 def review(sitting: Sitting, progress: Callable[[int, int], None]) -> str:
-    """The review of the people's moves, or with none at the table of the bots'."""
+    """The review of the people's moves, or of the bots' if no person played, as text."""
     return str(sitting.adviser.review(sitting.record(), sitting.reviewed_seats(), progress))
 
 
 def _hand_over(name: str, has_keyboard: bool) -> None:
     again = f"{name}, it is you again. When the others have looked away, press Enter. "
-    request, start = again if has_keyboard else f"Pass the keyboard to {name}, then press Enter. ", time.monotonic()
+    request = again if has_keyboard else f"Pass the keyboard to {name}, then press Enter. "
+    start = time.monotonic()
     _read(f"\n{request}")
     while sys.stdin.isatty() and time.monotonic() - start < SETTLE:
         start = time.monotonic()
@@ -91,11 +93,54 @@ def _narrate(sitting: Sitting, viewer: int | None, start: int, paced: bool) -> N
                 time.sleep(BEAT * beats)
 
 
+def _take_move(sitting: Sitting) -> bool:
+    """Ask for a move and play it, again if a bot then fails. Returns whether the person's hand may stay in view.
+
+    A person who quits after a fault gets the whole error, which shows the bot's cards.
+    """
+    fault = None
+    while True:
+        try:
+            action = _ask_move(sitting)
+            if sitting.is_shared:
+                _clear()  # At once, since the keyboard may change hands while a bot thinks.
+            start = time.monotonic()
+            return sitting.play(action) and time.monotonic() - start < LONG_WAIT
+        except (PolicyError, ServerError) as error:
+            fault = error
+            print(f"\n{_without_cards(error)}\nNothing was played. Choose a move to try again, or quit.")
+            if sitting.is_shared:
+                _hand_over(sitting.setup.sides[sitting.setup.seat_sides[sitting.asked or 0]], has_keyboard=True)
+        except Quit:
+            if fault:
+                raise fault from None
+            raise
+
+
+def _advance(sitting: Sitting) -> None:
+    """Let bots alone play on. If one fails, a person who is watching may have it asked again."""
+    try:
+        sitting.advance()
+    except (PolicyError, ServerError) as error:
+        if not sys.stdin.isatty():
+            raise
+        try:
+            _read(f"\n{_without_cards(error)}\nPress Enter to try again, or type quit. ")
+        except Quit:
+            raise error from None
+
+
+def _without_cards(error: Exception) -> str:
+    """An error in one line. The details of a bot's fault are left out, since they show its cards and the seed."""
+    line = printable(str(error).partition("\n")[0])
+    return f"The {line.partition(': ')[0]}." if isinstance(error, PolicyError) else line
+
+
 def _ask_move(sitting: Sitting) -> int:
-    game = sitting.game
-    actions = game.legal_actions()
-    moves, question = [game.describe(action) for action in actions], sitting.guide.prompt(sitting.setup, game.state)
-    print(f"\n{game.text(game.current_player)}\n")
+    question, choices = sitting.question()
+    actions = list(choices)
+    moves = list(choices.values())
+    print(f"\n{sitting.position.text(sitting.asked)}\n")
     _list(question, moves)
     while True:
         answer = _read("> ")
@@ -118,7 +163,12 @@ def _hint(sitting: Sitting) -> None:
     print(f"  {heading}:")
     for action, number in hint.moves:
         print(f"  {number:{style}}  {sitting.game.describe(action)}")
-    print(f"  The {sitting.adviser.name} bot puts your chance of winning at {hint.win_chance:.0%}.")
+    if hint.payoff is None:
+        print(f"  The {printable(hint.bot)} bot puts your chance of winning at {hint.win_chance:.0%}.")
+    else:
+        print(f"  The {printable(hint.bot)} bot expects your payoff to be {hint.payoff:+.2f}.")
+    if hint.measure == "odds":
+        print("  This is a quick opinion. A review is a stronger judge, and may disagree.")
 
 
 def _list(question: str, options: Sequence[str]) -> None:
@@ -126,11 +176,12 @@ def _list(question: str, options: Sequence[str]) -> None:
 
 
 def _match(answer: str, options: Sequence[str]) -> int | None:
-    """The option that the answer numbers, spells out or alone fits. If there is none, says why."""
+    """The index of the option that the answer names, by its number or its words. If there is none, print why."""
     numbers = [str(number) for number in range(1, len(options) + 1)]
     if answer in numbers:
         return numbers.index(answer)
-    words, spelled = answer.split(), [option.lower().split() for option in options]
+    words = answer.split()
+    spelled = [option.lower().split() for option in options]
     # A bare number never stands for a card's value: "9" must not play "bomb 9" by a slip.
     fitting = [index for index, own in enumerate(spelled) if words and not answer.isdigit() and set(words) <= set(own)]
     exact = [index for index in fitting if words in (spelled[index], spelled[index][1:])]

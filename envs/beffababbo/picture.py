@@ -257,7 +257,7 @@ class _Table:
             step = index * (8 if narrow else 46) / max(1, len(shown) - 1)
             yield replace(wrapped, x=x + step, y=y, turn=-6 + 5 * (index % 3), origin=source)
         if len(places) > (1 if narrow else MOST_WAITING):
-            yield counter(x - 10, y + 18, len(places), 10)
+            yield counter(x - 8, y - 15, len(places), 10)
 
     def news(self) -> Iterator[Shape]:
         """The card that has just been turned, played or taken, large and where it happened."""

@@ -41,6 +41,14 @@ def _ending(setup: Setup, state: State) -> str:
     return f"The last gift was won in round {state.round_number}."
 
 
+def _decoy_hand(setup: Setup, state: State, seat: int) -> None:
+    """Everybody sees how many cards a seat holds, so an empty hand stays empty. Any other might hold any kind."""
+    character = state.side[seat]
+    if state.num_cards[character]:
+        hand = state.cards[character, : len(setup.kinds)]
+        hand[hand == 0] = 1
+
+
 GUIDE = Guide(
     title="BeffaBabbo",
     tagline="Bluff with parcels and win the most gifts.",
@@ -104,4 +112,5 @@ GUIDE = Guide(
     unit="gifts",
     progress=lambda state: f"Round {state.round_number} of at most {state.max_rounds}",
     ending=_ending,
+    decoy_hand=_decoy_hand,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -13,6 +14,7 @@ INK, PAPER, WHITE, GOLD = "#33283f", "#fff8ea", "#ffffff", "#ffc928"
 WIDE, NARROW = (960, 600), (400, 600)
 ONLOOKER = NOBODY  # A viewer who holds no seat, and sees only what is public.
 LETTER_WIDTH = 0.58  # Of the font's size, on average. No font is at hand to measure when a scene is made.
+_SMALLEST_TEXT = 0.62  # The part of its size down to which `fitted` shrinks a text.
 _ARC = 0.5523  # How far a cubic's handles reach to follow a quarter circle.
 
 Point: TypeAlias = tuple[float, float]
@@ -177,10 +179,30 @@ def line(data: str, stroke: str = INK, width: float = 2) -> Path:
 
 
 def fitted(text: str, x: float, y: float, size: float, room: float, fill: str = INK, anchor: str = "middle") -> Text:
-    """Text that shrinks, and at last is cut, to stay within a width."""
-    most = max(3, int(room / (LETTER_WIDTH * size * 0.62)))
-    text = text if len(text) <= most else text[: most - 2] + ".."
-    return Text(text, x, y, min(size, room / (LETTER_WIDTH * max(1, len(text)))), fill, anchor)
+    """Text that stays within the width `room`. It shrinks, and if it would become too small, its end is cut off."""
+    kept = len(text)
+    shortened = text
+    while len(shortened) > 3 and _text_width(shortened) * size * _SMALLEST_TEXT > room:
+        kept -= 1
+        shortened = f"{text[:kept]}.."
+    return Text(shortened, x, y, min(size, room / max(LETTER_WIDTH, _text_width(shortened))), fill, anchor)
+
+
+def _text_width(text: str) -> float:
+    """A generous estimate, in units of the font's size. A name may be all wide letters, so the average will not do."""
+    return max(LETTER_WIDTH * len(text), sum(map(_letter_width, text)))
+
+
+def _letter_width(letter: str) -> float:
+    if unicodedata.category(letter) == "So":  # Emoji.
+        return 1.3
+    if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF":
+        return 1.05
+    if not letter.isascii():
+        return 1.05 if letter.isupper() else 0.8
+    if letter in " .,:;!'Ifijlrt":
+        return 0.33
+    return 0.8 if letter.isupper() else LETTER_WIDTH
 
 
 def mix(colour: str, other: str, part: float) -> str:

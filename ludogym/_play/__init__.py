@@ -1,1 +1,1 @@
-"""What the browser table and the terminal share: a game in progress, its hints and its record file."""
+"""What the browser table and the terminal share: a game in progress, its hints and the file that records it."""

@@ -1,4 +1,4 @@
-"""Where the browser and the terminal put finished games."""
+"""Adding the games that people finish, in the browser or the terminal, to their file of records."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ def check_record_file(path: Path) -> None:
 
 
 def save_record(path: Path, record: GameRecord) -> None:
+    """Add a game to the file, making its folder if need be."""
     _make_folder(path)
     append_record(path, record)
 

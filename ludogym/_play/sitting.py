@@ -1,4 +1,4 @@
-"""One game among people and bots. The browser and the terminal both show it."""
+"""A game in progress among people and bots. The browser table and the terminal both show one."""
 
 from __future__ import annotations
 
@@ -8,29 +8,44 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ludogym._play.adviser import Adviser, Hint
-from ludogym.arena._records.records import GameRecord
-from ludogym.envs.errors import LudogymError, shown
+from ludogym._play.timeline import Timeline
+from ludogym.arena._records.ranking import PERSON as PERSON, is_person as is_person
+from ludogym.arena._records.records import MAX_NAME, GameRecord
+from ludogym.envs.errors import IllegalActionError, LudogymError, shown
 from ludogym.envs.game import Game, Position, check_action
 from ludogym.envs.pictures.guide import BRISK, guide_for
 from ludogym.envs.pictures.scene import ONLOOKER
 from ludogym.envs.players import choose_in_game, close_game, has_memory, policy_name
 from ludogym.envs.setup import Setup
 from ludogym.policies._forms import labelled
+from ludogym.policies._precompile import compile_seats
 from ludogym.policies.loading import BOT_NAMES, load_policies
 
-PERSON = "person"
+_DECOY_PROMPT = "You have no card to play here. The game stops anyway, so that nobody else can tell."
 
 
 @dataclass(frozen=True)
 class Player:
-    name: str  # As the record has it.
+    """Whoever takes a seat."""
+
+    name: str  # The name that the game's record will hold.
     policy: Any = None  # None for a person.
 
 
 class Sitting:
-    """Bots play through to a person's next decision, so that nobody sees when a bot was asked.
+    """A game in progress: who sits where, what has happened so far, and who gives hints.
 
-    With no person at the table there is nothing to hide, and the game moves only on `advance`.
+    After a person's move the bots play on until a person is asked again, so that nobody sees when a bot was asked.
+    With no person at the table there is nothing to hide, and the game moves only when `advance` is called.
+
+    Args:
+        setup: The game, options and deck.
+        players: One for each seat.
+        seed: The deal's seed. None takes a fresh one.
+        actions: The moves made so far, in a game that is taken up again.
+        adviser: The bot that gives hints and reviews; None for the default.
+        decoys: Whether to add decoys (see `timeline`) if several people play.
+        decoys_left: In a game that is taken up again, how many decoys were still to come before the next real decision.
     """
 
     def __init__(
@@ -41,52 +56,107 @@ class Sitting:
         *,
         actions: Sequence[int] = (),
         adviser: str | None = None,
+        decoys: bool = False,
+        decoys_left: int | None = None,
     ) -> None:
-        """`actions` are the moves made so far, in a game that is taken up again. `adviser` hints and reviews."""
-        self.setup, self.players, self.guide = setup, players, guide_for(setup.spec)
+        self.setup = setup
+        self.players = players
+        self.decoys = decoys
+        self.guide = guide_for(setup.spec)
         self.people = [seat for seat, player in enumerate(players) if player.policy is None]
         self.adviser = Adviser(setup, adviser)
-        remembered = bool(setup.events) and any(
-            player.policy is not None and has_memory(player.policy) for player in players
+        bots = [player.policy for player in players if player.policy is not None]
+        history = bool(setup.events) and any(map(has_memory, bots))
+        self.timeline = Timeline(
+            setup,
+            seed,
+            actions,
+            history=history,
+            decoy_seats=decoy_seats([player.name for player in players]) if decoys else (),
+            decoys_left=decoys_left,
         )
-        self.game, self.events = Game.deal_traced(setup, seed, history=remembered)
-        self.actions = list(actions)
-        for action in actions:
-            self.events += self.game.step_traced(action)
-        self._go_on(None)
+        if not self.is_over:  # Now, so that no bot's first move and no first hint waits for the compiler.
+            compile_seats(setup, bots, self.adviser.judge if self.people else None, history=history)
+        self._play_on(None)
+
+    @property
+    def game(self) -> Game:
+        """The game, with all its cards. While a decoy waits it is ahead of what has been shown."""
+        return self.timeline.game
+
+    @property
+    def actions(self) -> list[int]:
+        """The moves made so far."""
+        return self.timeline.actions
+
+    @property
+    def events(self) -> list[Position]:
+        """The table after each event so far."""
+        return self.timeline.events
+
+    @property
+    def asked(self) -> int | None:
+        """The seat that the table waits for, or None once the game is over."""
+        return self.timeline.asked
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the game has ended, and no decoy is left before its end."""
+        return self.asked is None
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether several people take turns at one screen."""
+        return len(self.people) > 1
+
+    @property
+    def position(self) -> Position:
+        """The table to show to the seat that is asked."""
+        return self.timeline.public_position if self.timeline.decoy else self.game
+
+    def question(self) -> tuple[str, dict[int, str]]:
+        """What the asked seat is asked, and each action that it may take, in words."""
+        if decoy := self.timeline.decoy:
+            return _DECOY_PROMPT, {decoy.action: decoy.text}
+        choices = {action: self.game.describe(action) for action in self.game.legal_actions()}
+        return self.guide.prompt(self.setup, self.game.state), choices
 
     def play(self, action: int) -> bool:
         """Make the asked person's move. If it is illegal, or a bot then fails, nothing changes.
 
         Returns whether their turn goes on: they are asked again, and nothing has happened that all would want to watch.
         """
-        seat, before = self.game.current_player, len(self.events)
-        self._go_on(check_action(self.setup, action))
-        return self.game.current_player == seat and len(self.events) <= before + 1
+        seat = self.asked
+        events_before = len(self.events)
+        self._play_on(check_action(self.setup, action))
+        return self.asked == seat and len(self.events) <= events_before + 1
 
     def advance(self) -> None:
-        """Let the bots play until something has happened."""
-        before = len(self.events)
-        while len(self.events) == before and not self.game.is_over:
-            self._go_on(self._bot_move())
+        """In a game with no person, let the bots play until there is a new event."""
+        events_before = len(self.events)
+        while len(self.events) == events_before and not self.is_over:
+            self._play_on(self._bot_move())
 
     def story(self, viewer: int | None, start: int = 0) -> list[tuple[str, float, bool]]:
         """For each event from `start` on: what the viewer hears, its length in beats, and whether the log keeps it."""
         events = self.events[start:]
-        lines = [narrate(event, viewer) if event is not self.game else "" for event in events]
+        lines = ["" if isinstance(event, Game) else narrate(event, viewer) for event in events]
         beats = [self.guide.beats(event.state) if line else 0 for event, line in zip(events, lines, strict=True)]
         return [(line, length, length >= BRISK) for line, length in zip(lines, beats, strict=True)]
 
     def hint(self) -> Hint:
-        """What the adviser makes of all that the asked seat may know."""
-        return self.adviser.hint(self.game)
+        """The adviser's opinion of the asked seat's moves, from what that seat may know."""
+        if self.timeline.decoy:
+            raise LudogymError("there is nothing to choose here")
+        return self.adviser.hint(self.game, self.timeline.movers.count(self.game.state.player))
 
     def record(self) -> GameRecord:
+        """The record of the finished game."""
         record = GameRecord.from_game(self.game, self.actions, [player.name for player in self.players])
         return replace(record, time=now())
 
     def reviewed_seats(self) -> list[int]:
-        """The people's, or with none at the table the bots'."""
+        """The seats that a review covers: the people's, or the bots' if no person played."""
         seats = range(self.setup.num_players)
         return [seat for seat in seats if is_person(self.players[seat].name)] or list(seats)
 
@@ -94,34 +164,40 @@ class Sitting:
         """Tell the bots with memory that the game has ended, or is given up."""
         close_game(self.game)
 
-    def _go_on(self, action: int | None) -> None:
-        game, before = self.game, self.game.clone()  # A bot's memory belongs to the very game that it was asked about.
-        actions, events = ([], []) if action is None else ([action], game.step_traced(action))
+    def _play_on(self, action: int | None) -> None:
+        """Play the action, if one is given, and then the bots' moves until a person is asked. All of it, or nothing."""
+        timeline = self.timeline
+        if timeline.decoy and action not in (None, timeline.decoy.action):
+            raise IllegalActionError(f"the only legal action is {timeline.decoy.action} ({timeline.decoy.text})")
+        if not timeline.decoy and action is not None and action not in self.game.legal_actions():
+            raise self.game.refusal(action)
+        backup = timeline.copy()  # Play goes on in the original, since a bot's memory belongs to that very game.
         try:
-            while self.people and not game.is_over and game.current_player not in self.people:
-                actions.append(self._bot_move())
-                events += game.step_traced(actions[-1])
+            if action is not None and timeline.decoy:
+                timeline.pass_decoy()
+            elif action is not None:
+                timeline.step(action)
+            while self.people and timeline.asked not in (None, *self.people):
+                timeline.step(self._bot_move())
         except BaseException:
-            self.game = before
-            close_game(game)  # Asked again, such a bot starts afresh and is told all its events.
+            self.timeline = backup
+            close_game(timeline.game)  # Asked again, a bot with memory starts afresh and is told all its events.
             raise
-        self.actions += actions
-        self.events += events
-        if game.is_over and not (self.events and self.events[-1].is_over):
-            self.events.append(game)  # The end itself need not be an event, but it is worth a picture.
 
     def _bot_move(self) -> int:
         player = self.players[self.game.state.player]
         return choose_in_game(player.policy, self.game, player.name)
 
 
+def decoy_seats(names: Sequence[str]) -> list[int]:
+    """The seats that decoys stop for: the people's, if there are several to keep secrets from each other."""
+    people = [seat for seat, name in enumerate(names) if is_person(name)]
+    return people if len(people) > 1 else []
+
+
 def now() -> datetime.datetime:
+    """The time in UTC, to the second."""
     return datetime.datetime.now(datetime.UTC).replace(microsecond=0)
-
-
-def is_person(name: str) -> bool:
-    """Whether a record's name for a seat stands for a person."""
-    return name == PERSON or name.endswith(f" ({PERSON})")
 
 
 def seat_bots(specs: Sequence[str], setup: Setup) -> list[Player]:
@@ -131,15 +207,18 @@ def seat_bots(specs: Sequence[str], setup: Setup) -> list[Player]:
         name = labelled(spec).label or (policy_name(policy) if spec in BOT_NAMES else spec)
         if is_person(name):
             raise LudogymError(f"a bot cannot be called {shown(name)}; choose another label")
+        if len(name) > MAX_NAME:
+            raise LudogymError(f"the bot {shown(name)} has too long a name for a record; label it, as in mine=BOT")
         players.append(Player(name, policy))
     return players
 
 
 def score(game: Position) -> list[float]:
-    """Each side's score. It is empty in a game that counts none, and until the end in one that only pays."""
-    setup, manual = game.setup, guide_for(game.setup.spec)
-    if manual.score:
-        return list(manual.score(game.state))
+    """Each side's score: what the game's guide counts, or else the final payoffs. Empty if there is neither."""
+    setup = game.setup
+    guide = guide_for(setup.spec)
+    if guide.score:
+        return list(guide.score(game.state))
     if setup.spec.payoff is None or not game.is_over:
         return []
     paid = dict(zip(setup.seat_sides, game.returns().tolist(), strict=True))
@@ -147,7 +226,7 @@ def score(game: Position) -> list[float]:
 
 
 def score_in_words(game: Position) -> str:
-    """As in "Stamps: Pip 6, Remy 4.", the best first."""
+    """The score as a sentence, the best side first: "Stamps: Pip 6, Remy 4."."""
     sides = sorted(zip(game.setup.sides, score(game), strict=False), key=lambda side: -side[1])
     unit = guide_for(game.setup.spec).unit or "score"
     parts = [f"{name}{' has' * name[-1:].isdigit()} {points:g}" for name, points in sides]  # Not "Player 1 6".
@@ -155,7 +234,7 @@ def score_in_words(game: Position) -> str:
 
 
 def narrate(event: Position, viewer: int | None) -> str:
-    """An onlooker hears what is told to a seat that is not in on the secret."""
+    """The event in words for a seat, the referee or an onlooker, who hears what a seat outside the secret hears."""
     if viewer != ONLOOKER:
         return event.narrate(viewer)
     whole = event.narrate(None)

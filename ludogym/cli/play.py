@@ -1,4 +1,4 @@
-"""`ludogym play`: a table in the browser or the terminal."""
+"""The `ludogym play` command, which opens a table for people and bots in the browser or the terminal."""
 
 import argparse
 import contextlib
@@ -44,7 +44,12 @@ def add_commands(subparsers: Any) -> None:
         "may be repeated",
     )
     parser.add_argument(
-        "--hint", metavar="BOT", help="the bot that gives hints and reviews (default: learned hints, master reviews)"
+        "--hint", metavar="BOT", help="the bot that gives hints and reviews (default: master, or else search)"
+    )
+    parser.add_argument(
+        "--quick-handover",
+        action="store_true",
+        help="when several people share the screen, stop only for one who can play a card, which gives that card away",
     )
     parser.add_argument("--seed", type=int, metavar="S", help="the seed of the first deal (default: random)")
     parser.add_argument("--record", type=Path, metavar="FILE", help=f"where finished games go (default {RECORD_FILE})")
@@ -91,9 +96,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _in_terminal(arguments: argparse.Namespace, options: dict[str, Any], record_file: Path) -> None:
     from ludogym import terminal
+    from ludogym._play.adviser import load_judge
     from ludogym._play.record_file import check_record_file, save_record
     from ludogym._play.sitting import PERSON, Player, Sitting, default_seats, seat_bots
     from ludogym.envs.setup import make_setup
+    from ludogym.policies._text.cost import announce_calls
     from ludogym.policies.loading import load_policies
 
     try:
@@ -101,13 +108,16 @@ def _in_terminal(arguments: argparse.Namespace, options: dict[str, Any], record_
     except LudogymError as error:
         raise LudogymError(f"{error}. The game could not be saved; name another file with --record") from None
     setup = make_setup(arguments.game or list(GAMES)[terminal.pick("Which game?", list(GAMES))], **options)
-    load_policies(_named_bots(arguments), setup)
+    load_policies(arguments.bot, setup)
+    if arguments.hint is not None:
+        load_judge(arguments.hint, setup)
     seats = arguments.seats or default_seats(setup, arguments.bot)
     bots = iter(seat_bots([spec for spec in seats if spec != PERSON], setup))
     players = [Player(PERSON) if spec == PERSON else next(bots) for spec in seats]
     for side, player in zip(setup.seat_sides, players, strict=True):
         print(f"{setup.sides[side]}: {printable(player.name)}")
-    sitting = Sitting(setup, players, arguments.seed, adviser=arguments.hint)
+    announce_calls(seats, setup, each="game")
+    sitting = Sitting(setup, players, arguments.seed, adviser=arguments.hint, decoys=not arguments.quick_handover)
     with contextlib.closing(sitting):
         terminal.play(sitting)
         save_record(record_file, sitting.record())
@@ -122,8 +132,10 @@ def _in_terminal(arguments: argparse.Namespace, options: dict[str, Any], record_
 def _in_browser(arguments: argparse.Namespace, options: dict[str, Any], record_file: Path) -> None:
     import webbrowser
 
+    from ludogym._play.adviser import load_judge
     from ludogym._play.record_file import check_record_file
-    from ludogym._play.sitting import PERSON, fitting_bots
+    from ludogym._play.sitting import PERSON
+    from ludogym.policies._text.cost import announce_calls
     from ludogym.policies.loading import load_policies
     from ludogym.web.offers import Offer
     from ludogym.web.room import Room
@@ -131,10 +143,18 @@ def _in_browser(arguments: argparse.Namespace, options: dict[str, Any], record_f
 
     bots = list(dict.fromkeys(spec for spec in (*arguments.bot, *arguments.seats) if spec != PERSON))
     games = [arguments.game] if arguments.game else GAMES
-    offers = [Offer(game, options, arguments.seats, bots, hint=arguments.hint) for game in games]
-    for spec in dict.fromkeys([*bots, *_named_bots(arguments)]):
-        if not any(fitting_bots([spec], offer.setup) for offer in offers):
+    offers = [
+        Offer(game, options, arguments.seats, bots, hint=arguments.hint, quick_handover=arguments.quick_handover)
+        for game in games
+    ]
+    for spec in bots:
+        if not any(spec in offer.bots.values() for offer in offers):
             load_policies([spec], offers[0].setup)  # Raises with the cause.
+    if arguments.hint is not None and not any(offer.adviser for offer in offers):
+        load_judge(arguments.hint, offers[0].setup)  # Raises with the cause.
+    for offer in offers:
+        for spec in offer.own_bots:
+            announce_calls([spec], offer.setup, each=f"game of {offer.guide.title}")
     try:
         check_record_file(record_file)
     except LudogymError as error:
@@ -156,7 +176,3 @@ def _in_browser(arguments: argparse.Namespace, options: dict[str, Any], record_f
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         with contextlib.suppress(KeyboardInterrupt):
             server.run([listener])
-
-
-def _named_bots(arguments: argparse.Namespace) -> list[str]:
-    return [*arguments.bot, *([] if arguments.hint is None else [arguments.hint])]

@@ -1,3 +1,3 @@
-"""The table in the browser: `ludogym play`."""
+"""The browser table of `ludogym play`: a local server that draws every picture, and the page that shows them."""
 
 __all__: list[str] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ludogym._play.adviser import costliest
@@ -12,9 +12,9 @@ from ludogym._play.sitting import Sitting
 from ludogym.envs.errors import LudogymError, whole_number
 from ludogym.envs.game import Game
 from ludogym.envs.pictures import draw
-from ludogym.envs.pictures.scene import Look
+from ludogym.envs.pictures.scene import Look, Scene
 from ludogym.envs.pictures.svg import to_svg
-from ludogym.web._names import seat_title
+from ludogym.web._names import public_name, seat_title
 from ludogym.web._problems import SEE_TERMINAL, report
 
 
@@ -22,32 +22,45 @@ class _Stopped(Exception):
     """The table was closed."""
 
 
+def buttons_for(choices: Mapping[int, str], scene: Scene) -> list[dict[str, Any]]:
+    """The choices that have no place to click in the picture, such as passing."""
+    clickable = scene.actions()
+    return [{"action": action, "text": text} for action, text in choices.items() if action not in clickable]
+
+
 class Analysis:
+    """A review that starts when it is made. `error` is what to tell the page if it has failed."""
+
     def __init__(self, sitting: Sitting, labels: Sequence[str]) -> None:
         self.error = ""
-        self._sitting, self._labels = sitting, labels
-        self._part, self._stopped = 0.0, False
+        self._sitting = sitting
+        self._labels = labels
+        self._part_done = 0.0
+        self._stopped = False
         self._result: dict[str, Any] | None = None
-        # With the table's own names for the sides, which a record does not hold.
+        # The game before each move. The table's setup has the sides' names, which a record does not hold.
         self._games = [Game(sitting.setup, game.states) for game, _ in sitting.record().decisions()]
         threading.Thread(target=self._run, daemon=True).start()
 
     def report(self) -> dict[str, Any]:
-        return {"part": self._part, "error": self.error, "result": self._result}
+        """How far the review has come, and its result once there is one."""
+        return {"part": self._part_done, "error": self.error, "result": self._result}
 
-    def position(self, number: Any, narrow: bool) -> dict[str, str]:
+    def position(self, number: Any, narrow: bool) -> dict[str, Any]:
         """The table before that move, as its player saw it: the move is judged by no more than that."""
         game = self._games[whole_number("the move", number, 1, len(self._games)) - 1]
-        scene = draw(game, Look(game.current_player, narrow, frozenset(game.legal_actions()), self._labels))
-        return {"svg": to_svg(scene, game.describe)}
+        choices = {action: game.describe(action) for action in game.legal_actions()}
+        scene = draw(game, Look(game.current_player, narrow, frozenset(choices), self._labels))
+        return {"svg": to_svg(scene, game.describe), "buttons": buttons_for(choices, scene)}
 
     def stop(self) -> None:
+        """End the review after the move that it is judging."""
         self._stopped = True
 
     def _progress(self, done: int, total: int) -> None:
         if self._stopped:
             raise _Stopped
-        self._part = done / max(1, total)
+        self._part_done = done / max(1, total)
 
     def _run(self) -> None:
         try:
@@ -59,10 +72,14 @@ class Analysis:
             self.error = f"The review did not work. {SEE_TERMINAL}."
 
     def _review(self) -> dict[str, Any]:
-        sitting, seats = self._sitting, self._sitting.reviewed_seats()
-        setup, shares = sitting.setup, sitting.game.shares()
+        sitting = self._sitting
+        setup = sitting.setup
+        seats = sitting.reviewed_seats()
+        shares = sitting.game.shares()
         review = sitting.adviser.review(sitting.record(), seats, self._progress)
         return {
+            "judge": public_name(sitting.adviser.name),
+            "quick_hints": sitting.adviser.gave_quick_hints,
             "length": len(self._games),
             "pays": setup.spec.payoff is not None,
             "seats": [

@@ -1,15 +1,17 @@
 // The parts of the table's screen: the picture, the bar below it, the buttons above it and the log.
 
-import { $, el, picture, settle } from "/page.js";
+import { $, el, picture } from "/page.js";
+import { settle } from "/taps.js";
 
 // style.css lays out the upright table under the same condition.
 export const upright = matchMedia("(max-width: 520px), (orientation: portrait) and (max-width: 900px)");
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
-export const beat = () => Number($("pace").value);
+export const beat = () => Number($("pace").value); // Milliseconds for which an ordinary event stays in view.
 export const stage = () => $("table").dataset.stage;
-export const targets = () => [...$("play").querySelectorAll("[data-action]")];
+export const targets = () => [...$("play").querySelectorAll("[data-action]")]; // Every move that can be tapped.
 
+// Shows a picture. With `moving`, the cards of its event fly to their places.
 export function show(svg, moving = false) {
   const drawing = picture(svg);
   drawing.setAttribute("role", "group"); // As an image, it would hide its buttons from screen readers.
@@ -24,6 +26,7 @@ export function show(svg, moving = false) {
   }
 }
 
+// Enters the stage `name`, and fills the bar.
 // The focus never moves to a new button by itself, so a key meant for one cannot press its successor.
 export function say(name, heading, text, ...buttons) {
   $("table").dataset.stage = name;
@@ -33,10 +36,12 @@ export function say(name, heading, text, ...buttons) {
   settle($("play"));
 }
 
-// These four keep their places whatever they can do, so that nothing else ever stands where Skip stood.
+// The "transport" is the four buttons that move through the game's events.
+// They keep their places whatever they can do, so that nothing else ever stands where Skip stood.
 const TRANSPORT = ["back", "toggle", "next", "skip"];
 let transport = {};
 
+// `actions` holds a function for each button that can be pressed.
 export function setTransport(actions = {}, rolling = true) {
   transport = actions;
   for (const id of TRANSPORT) $(id).ariaDisabled = String(!actions[id]);

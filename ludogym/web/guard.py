@@ -1,4 +1,4 @@
-"""Keeps other web sites away from the table."""
+"""The middleware that keeps other web sites away from the table, and sets the browser's security headers."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -15,7 +15,11 @@ HEADERS = {
 
 
 class Guard:
-    """Any page in the user's browser can send requests to a local port, or point its own name at this computer."""
+    """Refuses every request whose Host or Origin is not this server.
+
+    Any page in the user's browser can send requests to a local port (cross-site request forgery), or point its own
+    domain at this computer (DNS rebinding).
+    """
 
     def __init__(self, app: ASGIApp, port: int) -> None:
         self.app = app

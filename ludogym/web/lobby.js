@@ -1,19 +1,23 @@
 // The start page: a new game, the games in progress, the saved ones and the ranking.
 
-import { $, api, art, button, complain, el, setRules, settle, sleep, unbroken } from "/page.js";
+import { $, api, art, button, complain, el, inform, setRules, sleep, unbroken } from "/page.js";
+import { settle } from "/taps.js";
 
 const PATIENCE = 700; // Milliseconds that the form waits for the games in progress, which stand above it.
+const UNDER_WAY = "The game that you started with Play again is still under way. Here it is.";
 
-let chosen;
+let chosen; // The game whose form is showing.
 let opening = false;
 
+// Asks the server for a table, and goes there.
 export async function openTable(request, path = "tables") {
   if (opening) return;
   opening = true;
   complain(null);
   try {
-    const { id } = await api(path, request);
-    sessionStorage.setItem(`seen ${id}`, "0");
+    const { id, under_way: underWay } = await api(path, request);
+    if (underWay) addEventListener("hashchange", () => inform(UNDER_WAY), { once: true });
+    else sessionStorage.setItem(`seen ${id}`, "0");
     settle();
     location.hash = `table/${id}`;
   } catch (error) {
@@ -48,6 +52,15 @@ function menu(name, entries, value) {
 
 const picked = (select) => JSON.parse(select.value);
 
+// What each place is called: by the name that a person typed, or else by its own. If a person has taken that, it gets
+// a spare one, just as the server will give it.
+function placeNames(game, places) {
+  const typed = places.map(({ name }) => (game.characters || name.hidden ? "" : name.value.trim()));
+  const isFree = (name) => !typed.some((own) => own.toLowerCase() === name.toLowerCase());
+  const spare = game.spare_names.filter(isFree);
+  return places.map(({ place }, index) => typed[index] || (isFree(place.name) ? place.name : spare.shift()));
+}
+
 function choose(game) {
   chosen = game;
   setRules(game);
@@ -67,19 +80,25 @@ function choose(game) {
     el("label", { hidden: !game.picks_first }, "Who starts", first),
   );
 
+  $("quick").checked = game.quick;
+
   const update = () => {
-    places.forEach(({ place, who, name, title, tile }, index) => {
+    places.forEach(({ who, name, tile }, index) => {
       const starter = first.options[index + 1];
       // With no characters, places fill from the left, so that each keeps its face at the table.
       who.disabled = !game.characters && index > 0 && picked(places[index - 1].who) === "nobody";
       if (who.disabled) who.value = JSON.stringify("nobody");
       name.hidden = picked(who) !== "person";
       tile.classList.toggle("empty", picked(who) === "nobody");
-      title.textContent = starter.text = (!game.characters && !name.hidden && name.value.trim()) || place.name;
       starter.disabled = !game.characters && picked(who) === "nobody";
       if (starter.disabled && starter.selected) first.selectedIndex = 0;
     });
-    $("start").textContent = places.some(({ name }) => !name.hidden) ? "Play!" : "Watch the bots";
+    placeNames(game, places).forEach((name, index) => {
+      places[index].title.textContent = first.options[index + 1].text = name;
+    });
+    const people = places.filter(({ name }) => !name.hidden).length;
+    $("handover").hidden = !game.has_decoys || people < 2;
+    $("start").textContent = people ? "Play!" : "Watch the bots";
   };
   update();
   $("places").oninput = update;
@@ -91,13 +110,14 @@ function choose(game) {
       places: places.map(({ who, name }) => ({ who: picked(who), name: name.value })),
       options: Object.fromEntries(choices.map(([choice, select]) => [choice.option, picked(select)])),
       first: picked(first),
+      quick: $("quick").checked,
     });
     $("start").disabled = false;
     update();
   };
 }
 
-// In the reader's own time zone. A game that another program recorded has only its day.
+// A time in the reader's own zone. A game that another program recorded has only its day.
 function when(time, date) {
   const style = time ? { dateStyle: "medium", timeStyle: "short" } : { dateStyle: "medium", timeZone: "UTC" };
   return new Date(time ?? date).toLocaleString(undefined, style);
@@ -108,7 +128,7 @@ async function remove(id) {
   await api(`tables/${id}`, null, "DELETE").then(showHistory).catch(complain);
 }
 
-// Only a change is drawn, and it moves what stands below it.
+// Redraws a list if it has changed. That moves whatever stands below it, which must therefore settle.
 function fill(id, ...sections) {
   const content = el("div", {}, ...sections);
   if (content.innerHTML === $(id).innerHTML) return;
@@ -134,10 +154,10 @@ async function showHistory() {
       button("Delete", () => remove(id)),
     ),
   );
-  const saved = records.map(({ number, title, who, score, winners, time, date }) =>
+  const saved = records.map(({ number, title, who, score, winners, replays, time, date }) =>
     row(
       number,
-      `${title}: ${winners} won`,
+      `${title}: ${replays ? `${winners} won` : "a record that does not replay"}`,
       who,
       small(brief(score), when(time, date)),
       button("Watch", () => openTable({ record: number })),
@@ -145,7 +165,12 @@ async function showHistory() {
   );
   const cells = (tag, values) => el("tr", {}, ...values.map((value) => el(tag, {}, value)));
   const rankings = ranking.map(({ title, columns, rows }) =>
-    section("ranking", title, el("table", {}, cells("th", columns), ...rows.map((values) => cells("td", values)))),
+    section(
+      "ranking",
+      title,
+      el("table", {}, cells("th", columns), ...rows.map((values) => cells("td", values))),
+      small("Games among bots alone do not count. “ludogym ranking --people” counts the same games."),
+    ),
   );
   const faults = note && el("details", {}, el("summary", {}, note), ...causes.map((cause) => el("p", {}, small(cause))));
   const wait = reading && el("p", {}, "Reading the finished games…");

@@ -1,17 +1,26 @@
 // The review of a finished game: the chance of winning move by move, the costliest moves, and each one's position.
 
-import { say, setTransport, show, targets } from "/board.js";
-import { $, button, el, percent, sentence, settle, sleep } from "/page.js";
+import { say, setTransport, show } from "/board.js";
+import { markMoves } from "/marks.js";
+import { $, button, el, percent, sentence, sleep, svgElement } from "/page.js";
+import { settle } from "/taps.js";
 
-const POLL = 250; // Milliseconds.
-const SVG = "http://www.w3.org/2000/svg";
+const POLL = 250; // Milliseconds between two questions about the review's progress.
+const GROUPS = [
+  { mistake: true, title: "Clear mistakes" },
+  { mistake: false, title: "Perhaps mistakes", note: "These losses are within the judge’s noise." },
+];
+
+const dot = (mistake, text) => el("b", { className: mistake ? "dot sure" : "dot" }, text);
 
 export function closeReview() {
   $("graph").hidden = $("costliest").hidden = true;
 }
 
-// `host` is the table's side: `ask` and `start` as in table.js, `opened`, and the buttons that lead away.
-export async function openReview(fresh, host) {
+// Waits for the review, and opens it at the move with that `number`, or else at the costliest.
+// `host` comes from table.js: its `ask` and `start`, the buttons `done` and `again`, `opened(review)`, and
+// `remember(number)`, which is told of each move that is shown.
+export async function openReview(fresh, number, host) {
   const bar = el("progress", { id: "thinking", value: 0, ariaLabel: "How far the review has come" });
   setTransport();
   say("reviewing", "Reviewing…", "Every move is tried out against the others.", bar, host.done);
@@ -23,22 +32,17 @@ export async function openReview(fresh, host) {
   }
   if (answer.error) throw new Error(answer.error);
   if (!answer.result.moves.length) return say("review", "Nothing to review.", "No move was made.", host.done);
-  const review = new Review(answer.result, host);
+  const review = new Review(answer.result, number, host);
   host.opened(review);
   await review.show(fresh);
 }
 
-function shape(tag, attributes) {
-  const element = document.createElementNS(SVG, tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
-}
-
 class Review {
-  constructor({ length, pays, seats, moves, costliest }, host) {
-    Object.assign(this, { length, pays, seats, moves, host });
-    this.costly = costliest.map((number) => moves.find((move) => move.number === number));
-    this.move = this.costly[0] ?? moves[0];
+  constructor({ length, pays, seats, moves, costliest, judge, quick_hints: quickHints }, first, host) {
+    Object.assign(this, { length, pays, seats, moves, judge, quickHints, host });
+    const numbered = (number) => moves.find((move) => move.number === number);
+    this.costly = costliest.map(numbered);
+    this.move = numbered(first) ?? this.costly[0] ?? moves[0];
     const following = () => this.go(this.costly[(this.costly.indexOf(this.move) + 1) % this.costly.length]);
     this.buttons = [this.costly.length > 1 && button("Next tip", following, { id: "tip" }), host.done, host.again];
     this.drawGraph();
@@ -54,22 +58,23 @@ class Review {
     return this.pays ? loss.toFixed(2) : percent(loss);
   }
 
+  // How far across the graph a move lies, in percent.
   across(number) {
     return (100 * (number - 1)) / this.length;
   }
 
   drawGraph() {
     const point = (number, chance) => `${this.across(number)},${100 - 100 * chance}`;
-    const lines = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true });
-    lines.append(shape("polyline", { points: "0,50 100,50", class: "half" }));
+    const lines = svgElement("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true });
+    lines.append(svgElement("polyline", { points: "0,50 100,50", class: "half" }));
     for (const [index, { seat, share }] of this.seats.entries()) {
       const own = this.moves.filter((move) => move.seat === seat).map((move) => point(move.number, move.win_chance));
-      lines.append(shape("polyline", { points: [...own, point(this.length + 1, share)].join(" "), class: `line-${index}` }));
+      lines.append(svgElement("polyline", { points: [...own, point(this.length + 1, share)].join(" "), class: `line-${index}` }));
     }
     const dots = this.costly.map((move, index) => {
-      const dot = el("b", { className: move.mistake ? "dot sure" : "dot" }, index + 1);
-      Object.assign(dot.style, { left: `${this.across(move.number)}%`, top: `${100 - 100 * move.win_chance}%` });
-      return dot;
+      const spot = dot(move.mistake, index + 1);
+      Object.assign(spot.style, { left: `${this.across(move.number)}%`, top: `${100 - 100 * move.win_chance}%` });
+      return spot;
     });
     this.cursor = el("span", { id: "cursor" });
     const plot = el("div", { id: "plot" }, lines, this.cursor, ...dots.toReversed());
@@ -88,23 +93,30 @@ class Review {
     this.rows = this.costly.map((move, index) => {
       const row = button("", () => this.go(move));
       row.append(
-        el("b", { className: move.mistake ? "dot sure" : "dot" }, index + 1),
+        dot(move.mistake, index + 1),
         el("b", {}, `${this.name(move)}: ${move.text}`),
         el("b", {}, `−${this.cost(move)}`),
         el("span", {}, `${move.mistake ? "Better" : "Perhaps better"}: ${move.better_text}`),
       );
       return row;
     });
+    const groups = GROUPS.flatMap(({ mistake, title, note }) => {
+      const items = this.rows.filter((_, index) => this.costly[index].mistake === mistake).map((row) => el("li", {}, row));
+      const heading = el("h3", {}, dot(mistake, ""), title);
+      return items.length ? [heading, note ? el("p", { className: "small" }, note) : "", el("ol", {}, ...items)] : [];
+    });
+    const judged = `The ${this.judge} bot judges each move only by what its player could see.`;
+    const stronger = this.quickHints ? " It tries every move out, so it is a stronger judge than your quick hints were." : "";
     $("costliest").replaceChildren(
       el("h2", {}, "Costliest moves"),
-      el("p", { className: "small" }, "Each move is judged only by what its player could see."),
+      el("p", { className: "small" }, judged + stronger),
       this.moves.some(({ mistake }) => mistake) ? "" : el("p", {}, "No clear mistake. Well played!"),
-      el("ol", {}, ...this.rows.map((row) => el("li", {}, row))),
+      ...groups,
     );
     $("costliest").hidden = false;
   }
 
-  // The choice counts at once, so that quick presses add up while a picture is on its way.
+  // Goes to a move. It becomes the current one at once, so that quick presses add up while a picture is on its way.
   go(move) {
     this.move = move;
     this.setTransport();
@@ -120,14 +132,13 @@ class Review {
   async show(fresh) {
     const { move } = this;
     this.setTransport();
-    show((await fresh(this.host.ask(`/analysis/${move.number}`))).svg);
+    this.host.remember(move.number);
+    const { svg, buttons } = await fresh(this.host.ask(`/analysis/${move.number}`));
     const lost = parseFloat(this.cost(move)) > 0;
-    for (const target of targets()) {
-      const action = Number(target.dataset.action);
-      if (action === move.action) mark(target, "played", "played");
-      else if (lost && action === move.better_action) mark(target, "hinted", move.mistake ? "better" : "better?");
-      for (const name of ["data-action", "role", "tabindex"]) target.removeAttribute(name);
-    }
+    const played = { action: move.action, kind: "played", word: "played" };
+    const better = { action: move.better_action, kind: "hinted", word: move.mistake ? "better" : "better?" };
+    show(svg);
+    markMoves(lost ? [played, better] : [played], buttons);
     this.cursor.style.left = `${this.across(move.number)}%`;
     this.rows.forEach((row, index) => (row.ariaCurrent = String(this.costly[index] === move)));
     const gain = `${this.cost(move)} ${this.pays ? "more points" : "more chance of winning"}`;
@@ -137,16 +148,4 @@ class Review {
     say("review", `${this.name(move)}: ${sentence(move.text)}.`, verdict, ...this.buttons.filter(Boolean));
     if (scrollY > 0) scrollTo(0, 0); // On a phone, the list stands below the picture.
   }
-}
-
-// A word on the card, so that the marks do not depend on colour.
-function mark(target, kind, word) {
-  const { x, y, width, height } = target.getBBox();
-  const text = shape("text", { y: 6, "font-size": 18, "text-anchor": "middle" });
-  text.textContent = word;
-  const transform = `translate(${x + width / 2} ${y + height - 8}) scale(${Math.min(1, width / 76)})`;
-  const tag = shape("g", { class: "mark", transform });
-  tag.append(shape("rect", { x: -39, y: -14, width: 78, height: 28, rx: 14 }), text);
-  target.classList.add(kind);
-  target.append(tag);
 }

@@ -1,4 +1,4 @@
-"""The routes, and the server that listens on this computer only."""
+"""The HTTP server of the browser table: its routes, and a socket that only this computer can reach."""
 
 from __future__ import annotations
 
@@ -17,16 +17,19 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from ludogym.envs.errors import LudogymError, PolicyError
+from ludogym.envs._bots.language import ServerError
+from ludogym.envs.errors import GameError, LudogymError, PolicyError
 from ludogym.web._problems import COMPILING, SEE_TERMINAL, report
 from ludogym.web.guard import Guard
 from ludogym.web.room import FullError, NoTableError, Room
-from ludogym.web.table import StaleError, Table
+from ludogym.web.table import BrowserTable, StaleError
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST = 4096  # Bytes.
-_FILES = ("index.html", "style.css", "main.js", "page.js", "lobby.js", "table.js", "board.js", "review.js")
+_SCRIPTS = ("main", "page", "taps", "lobby", "table", "board", "hint", "keys", "review", "marks")
+_FILES = ("index.html", "style.css", *(f"{name}.js" for name in _SCRIPTS))
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_NOTHING_LOST = f"so nothing was played and nothing is lost. You can try again. {SEE_TERMINAL}"
 
 
 class TooLargeError(LudogymError):
@@ -37,22 +40,34 @@ _STATUS = {NoTableError: 404, StaleError: 409, TooLargeError: 413, FullError: 42
 
 
 def make_app(room: Room, port: int) -> Starlette:
-    room.port, run = port, secrets.token_urlsafe(9)
+    """The ASGI application for a room. It answers only requests that are addressed to this computer at `port`."""
+    room.port = port
+    run_id = secrets.token_urlsafe(9)
 
     def api(method: str, path: str, work: Callable[[Request, dict[str, Any]], Any]) -> Route:
+        """A route that runs `work(request, body)` in a thread, and answers with its result or its error as JSON."""
+
         async def endpoint(request: Request) -> Response:
             try:
                 body = await _read_object(request) if method == "POST" else {}
                 return _json(await run_in_threadpool(work, request, body))
             except PolicyError as error:  # Its message holds the seed and the bot's hand.
                 report(error)
-                return _json({"error": f"a bot got stuck, so nothing was played. {SEE_TERMINAL}"}, 500)
+                return _json({"error": f"a bot got stuck, {_NOTHING_LOST}"}, 500)
+            except ServerError as error:  # Its message may name the model's server, or quote its answer.
+                report(error)
+                return _json({"error": f"a language model could not be reached, {_NOTHING_LOST}"}, 502)
+            except GameError as error:  # Its message holds the seed.
+                report(error)
+                return _json({"error": f"the game's own rules failed, so nothing was played. {SEE_TERMINAL}"}, 500)
             except LudogymError as error:
                 return _json({"error": str(error)}, _STATUS.get(type(error), 400))
 
         return Route(f"/api/{path}", endpoint, methods=[method])
 
-    def at_table(method: str, path: str, work: Callable[[Table, Request, dict[str, Any]], Any]) -> Route:
+    def at_table(method: str, path: str, work: Callable[[BrowserTable, Request, dict[str, Any]], Any]) -> Route:
+        """A route for one table. If `work` returns nothing, the answer is the table's view."""
+
         def locked(request: Request, body: dict[str, Any]) -> Any:
             with room.using(request.path_params["id"]) as table:
                 return work(table, request, body) or table.view(_narrow(request))
@@ -60,23 +75,29 @@ def make_app(room: Room, port: int) -> Starlette:
         return api(method, f"tables/{{id}}{path}", locked)
 
     def command(name: str, *fields: str) -> Route:
-        def work(table: Table, request: Request, body: dict[str, Any]) -> Any:
+        """A route that calls the table's method of that name with the token and those fields of the body."""
+
+        def work(table: BrowserTable, request: Request, body: dict[str, Any]) -> Any:
             return getattr(table, name)(*map(body.get, ("token", *fields)))
 
         return at_table("POST", f"/{name}", work)
 
-    def event(table: Table, request: Request, body: dict[str, Any]) -> Any:
-        return table.event(_index(request), _narrow(request))
+    def event(table: BrowserTable, request: Request, body: dict[str, Any]) -> Any:
+        return table.event(_index(request), _narrow(request), token=request.query_params.get("token"))
 
-    def analysis(table: Table, request: Request, body: dict[str, Any]) -> Any:
+    def again(request: Request, body: dict[str, Any]) -> Any:
+        under_way = room.under_way(request.path_params["id"])
+        return {"id": room.again(request.path_params["id"]), "under_way": under_way}
+
+    def analysis(table: BrowserTable, request: Request, body: dict[str, Any]) -> Any:
         return table.analysis(start=request.method == "POST").report()
 
-    def decision(table: Table, request: Request, body: dict[str, Any]) -> Any:
+    def decision(table: BrowserTable, request: Request, body: dict[str, Any]) -> Any:
         return table.analysis(start=False).position(_index(request), _narrow(request))
 
     async def status(request: Request) -> Response:
         """The page asks every few seconds. It learns that the server has stopped, is a new one, or is compiling."""
-        return _json({"run": run, "compiling": COMPILING.depth > 0})
+        return _json({"run": run_id, "compiling": COMPILING.is_active})
 
     routes = [
         *(Route("/" + name.removesuffix("index.html"), _page(name)) for name in _FILES),
@@ -84,7 +105,7 @@ def make_app(room: Room, port: int) -> Starlette:
         api("GET", "games", lambda request, body: room.games()),
         api("GET", "history", lambda request, body: room.history()),
         api("POST", "tables", lambda request, body: {"id": room.open(body)}),
-        api("POST", "tables/{id}/again", lambda request, body: {"id": room.again(request.path_params["id"])}),
+        api("POST", "tables/{id}/again", again),
         api("DELETE", "tables/{id}", lambda request, body: room.close(request.path_params["id"])),
         at_table("GET", "", lambda table, request, body: None),
         at_table("GET", "/events/{index}", event),
@@ -97,7 +118,7 @@ def make_app(room: Room, port: int) -> Starlette:
 
 
 def listen(port: int) -> socket.socket:
-    """A socket on the loopback address. Port 0 takes any free one."""
+    """Open a listening socket on the loopback address. Port 0 takes any free one."""
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
@@ -108,7 +129,7 @@ def listen(port: int) -> socket.socket:
 
 
 def make_server(room: Room, listener: socket.socket) -> uvicorn.Server:
-    """Start it with `run([listener])`."""
+    """The server for a room. Start it with `server.run([listener])`."""
     app = make_app(room, listener.getsockname()[1])
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", lifespan="off", proxy_headers=False))
 
@@ -123,7 +144,7 @@ def _index(request: Request) -> int | str:
 
 
 def _json(content: Any, status: int = 200) -> Response:
-    """In ASCII: a saved name may hold half a character, which UTF-8 cannot carry."""
+    """A JSON response in ASCII, since a stored name may hold a lone surrogate, which UTF-8 cannot carry."""
     return Response(json.dumps(content, separators=(",", ":")), status, media_type=JSONResponse.media_type)
 
 

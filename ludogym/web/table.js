@@ -1,19 +1,38 @@
-// The table. The server draws every picture; this paces them and sends back the moves.
+// The table. The server draws every picture; this module paces them, and sends the moves back.
 
 import { beat, confetti, say, setLog, setTransport, show, stage, targets, upright } from "/board.js";
+import { showHint } from "/hint.js";
 import { openTable } from "/lobby.js";
-import { $, api, button, complain, el, percent, sentence, setRules, settle, showRules, unbroken } from "/page.js";
+import { $, api, button, complain, el, sentence, setRules, showRules, unbroken } from "/page.js";
 import { closeReview, openReview } from "/review.js";
+import { isOn, isUnderLastTap, settle } from "/taps.js";
 
-// { id, view, seen, at, steps, review }. `seen` counts the events shown so far. `at` is the count that Back and Next
-// start from; in a game with people, one more than there are events stands for now.
+// Milliseconds for which a hand stays on a shared screen after its move. Only the server knows whether the turn goes
+// on. If it does, the answer comes sooner than this, and the hand does not blink.
+const COVER = 150;
+// After a longer wait than this the screen may have changed hands, so the hand stays covered even if the turn goes on.
+const LONG_WAIT = 2000;
+
+// The open table, or null:
+//   id      its id on the server
+//   view    the server's latest answer about it
+//   seen    how many events have been shown so far
+//   at      the count of events from which Back and Next start. One more than there are events stands for the present
+//   steps   presses of Back (-1) and Next (1) that are still to be carried out
+//   review  the Review that is showing, if any
 let table = null;
 let run = 0; // Rises whenever what is on the screen should stop, so that older work can tell.
-let wake = () => {};
+let wake = () => {}; // Ends the pause between two events early.
 
-const ask = (path, body) => api(`tables/${table.id}${path}${upright.matches ? "?narrow" : ""}`, body);
+function ask(path, body, query = {}) {
+  const search = new URLSearchParams(upright.matches ? { ...query, narrow: "" } : query).toString();
+  return api(`tables/${table.id}${path}${search && `?${search}`}`, body);
+}
+
 const send = (command, fields) => ask(`/${command}`, { token: table.view.token, ...fields });
+// A "film" is a game that is watched with every card face up: one among bots, or a finished one.
 const isFilm = () => table.view.stage === "film";
+const showsSharedHand = () => table.view.shared && table.view.stage === "turn";
 
 // Whoever has opened the page, or lost track of the game, may not be the one whose hand was showing.
 const covered = () => ask("/hide", {});
@@ -31,7 +50,7 @@ function start(task) {
     complain(error);
     if (error.stopped) return;
     if (error.status === 404) return location.reload(); // It leads to the start page, and says why.
-    // Another tab may have moved. Show the table as it now stands.
+    // Another window may have moved. Show the table as it now stands.
     table.view = await fresh(covered().catch(() => table.view));
     leaveReview();
     if (isFilm()) showControls(false);
@@ -69,11 +88,12 @@ export async function showTable(id, games) {
   const seen = Math.min(Number(sessionStorage.getItem(`seen ${id}`) ?? Infinity), view.story.length);
   Object.assign(table, { view, seen, at: seen });
   if (game?.rules.length && !isFilm() && !view.outcome) offerRules(game.name);
-  if (isFilm() && (view.outcome || seen)) start((fresh) => seek(fresh, seen || nextStop(0, 1)));
+  if (view.outcome && sessionStorage.getItem(`review ${id}`) !== null) start(reopenReview);
+  else if (isFilm() && (view.outcome || seen)) start((fresh) => seek(fresh, seen || nextStop(0, 1)));
   else start(roll);
 }
 
-// A cookie, since the page's other storage changes with the server's port.
+// The rules are offered once for each game. A cookie remembers that, since other storage changes with the port.
 function offerRules(game) {
   const mark = `ludogym-rules-${encodeURIComponent(game)}=offered`;
   $("welcome").hidden = document.cookie.split("; ").includes(mark);
@@ -119,13 +139,14 @@ async function reach(fresh, count) {
 async function seek(fresh, count, rolling = false) {
   count = await fresh(reach(fresh, count));
   if (count > table.view.story.length) return rest() ?? null;
-  const { svg, progress } = await fresh(ask(`/events/${count - 1}`));
+  const { svg, progress } = await fresh(ask(`/events/${count - 1}`, null, { token: table.view.token }));
   show(svg, true);
   $("progress").textContent = progress;
   markSeen(count);
   return showControls(rolling) ? null : table.view.story[count - 1][1];
 }
 
+// Shows the events that have not been seen, each for its time, and then the present.
 async function roll(fresh) {
   for (;;) {
     const { story } = table.view;
@@ -152,6 +173,7 @@ function step(direction) {
   });
 }
 
+// Like `start`, and forgets the presses of Back and Next that are waiting.
 function replace(task) {
   table.steps = [];
   start(task);
@@ -169,7 +191,7 @@ function transport(rolling) {
 const slider = el("input", { id: "slider", type: "range", min: 1, ariaLabel: "Place in the game" });
 slider.oninput = () => replace((fresh) => seek(fresh, Number(slider.value)));
 
-// The bar for an event. Returns whether it is the end of a game that is being watched.
+// Fills the bar for the event that is showing. Returns whether it is the end of a game that is being watched.
 function showControls(rolling) {
   const { view, seen } = table;
   const line = view.story[seen - 1]?.[0] ?? "";
@@ -178,9 +200,11 @@ function showControls(rolling) {
   setTransport(ended ? { back: () => step(-1) } : transport(rolling), rolling || ended);
   Object.assign(slider, { max: view.story.length, value: seen });
   const buttons = isFilm() ? [slider, ...(view.outcome ? [analyse, again] : [])] : [];
+  if (showsSharedHand()) buttons.push(hide);
   if (ended) say("end", view.outcome, ending(), ...buttons);
-  else if (isFilm()) say(rolling ? "rolling" : "paused", "", line, ...buttons);
-  else say(rolling ? "showing" : "paused", rolling ? "" : "Paused.", line);
+  else if (rolling) say(isFilm() ? "rolling" : "showing", "", line, ...buttons);
+  else say("paused", isFilm() ? "" : "Paused.", line, ...buttons);
+  if (!ended && !rolling) $("message").append(el("span", { className: "small" }, " Press Play (▶\ufe0e) to go on."));
   return ended;
 }
 
@@ -188,8 +212,10 @@ function showControls(rolling) {
 
 const again = button("Play again", () => openTable({}, `tables/${table.id}/again`), { id: "again", className: "big" });
 const analyse = button("Review", () => replace(review), { id: "analyse" });
+const hide = button("Hide", () => command("hide"), { id: "hide", title: "Hide my cards" });
 const ending = () => [table.view.reason, unbroken(table.view.score), table.view.note].filter(Boolean).join(" ");
 
+// Shows the present: a person's turn, a handover of the screen, or the end.
 function rest() {
   const { view } = table;
   show(view.svg);
@@ -204,13 +230,17 @@ function rest() {
       move.dataset.action = action;
       return move;
     });
-    const hint = button("Hint", () => showHint(hint), { id: "hint", ariaKeyShortcuts: "h" });
-    const hide = button("Hide", () => command("hide"), { id: "hide", title: "Hide my cards" });
-    say("turn", view.shared ? `${view.who}:` : "Your turn!", view.prompt, ...moves, hint, ...(view.shared ? [hide] : []));
+    const hint = button("Hint", () => askForHint(hint), { id: "hint", ariaKeyShortcuts: "h" });
+    const buttons = [...moves, view.has_hint && hint, view.shared && hide].filter(Boolean);
+    say("turn", view.shared ? `${view.who}:` : "Your turn!", view.prompt, ...buttons);
   } else if (view.stage === "handover") {
     const ready = button("Show my cards", () => command("reveal"), { id: "reveal", className: "big" });
     if (view.has_screen) say("covered", `${view.who}, keep the screen.`, "Everyone else, look away!", ready);
     else say("handover", `Pass the screen to ${view.who}.`, "Everyone else, no peeking!", ready);
+    // The button takes the message's usual place, where no move ever stands. If the bar has grown over the card that
+    // was tapped last, it goes to the other end.
+    $("bar").classList.remove("dodging");
+    $("bar").classList.toggle("dodging", isUnderLastTap(ready));
   } else {
     say("over", view.outcome, ending(), button("Look back", () => command("review"), { id: "review" }), analyse, again);
     if (view.cheer && !table.cheered) confetti();
@@ -218,50 +248,46 @@ function rest() {
   }
 }
 
+// Takes off the screen all that only the hand's owner may see, without waiting for the server.
+function coverHand({ covered_svg: svg }) {
+  show(svg);
+  setLog([]);
+}
+
 function command(name, fields) {
+  const before = table.view;
+  const hadHand = showsSharedHand();
   complain(null);
   if (name === "move") endWelcome();
-  if (name === "hide") $("board").replaceChildren();
+  if (name === "hide") coverHand(before);
+  const covering = hadHand && setTimeout(() => table?.view === before && coverHand(before), COVER);
+  let waitedLong = false;
+  setTimeout(() => (waitedLong = true), LONG_WAIT);
   setTransport();
   say("waiting", "", "One moment…");
   replace(async (fresh) => {
     table.view = await fresh(send(name, fields));
+    clearTimeout(covering);
+    if (waitedLong && showsSharedHand()) table.view = await fresh(send("hide"));
+    if (hadHand && !showsSharedHand()) coverHand(before); // The next picture takes another request.
     await (isFilm() ? seek(fresh, nextStop(0, 1)) : roll(fresh));
   });
 }
 
-const MEASURES = {
-  odds: ["would play", percent],
-  win_chance: ["gives each move this chance", percent],
-  payoff: ["expects each move to pay", (points) => points.toFixed(2)],
-};
-
-async function showHint(control) {
+async function askForHint(control) {
   if (control.ariaBusy === "true") return;
   const mine = run;
   control.ariaBusy = "true";
-  const answer = await send("hint").catch(complain);
+  const hint = await send("hint").catch(complain);
   control.ariaBusy = "false";
-  if (!answer || mine !== run) return;
-  const { moves, win, measure, bot } = answer;
-  const [verb, number] = MEASURES[measure];
-  const rows = moves.map(({ text, chance }) =>
-    el("li", {}, el("span", {}, sentence(text)), el("b", {}, number(chance)), number === percent && el("progress", { value: chance })),
-  );
-  $("advice").replaceChildren(
-    el("h2", {}, `The ${bot} bot ${verb}…`),
-    el("ul", {}, ...rows),
-    el("p", {}, "Your chance of winning: ", el("b", {}, `about ${percent(win)}`)),
-  );
-  $("advice").hidden = false;
-  $("message").replaceChildren(el("b", {}, "Try this: "), `${moves[0].text}. Chance of winning: about ${percent(win)}.`);
-  for (const target of targets()) target.classList.toggle("hinted", Number(target.dataset.action) === moves[0].action);
+  if (hint && mine === run) showHint(hint);
 }
 
-// The review
+// The review. The place in it is stored, so that a reload or a restart of the server comes back to it.
 
 function leaveReview() {
   table.review = null;
+  sessionStorage.removeItem(`review ${table.id}`);
   closeReview();
 }
 
@@ -272,25 +298,28 @@ done.onclick = () => {
 };
 
 async function review(fresh) {
+  const key = `review ${table.id}`;
+  const number = Number(sessionStorage.getItem(key)); // Of the move that was showing, or 0.
+  const remember = (shown) => sessionStorage.setItem(key, shown);
   complain(null);
-  await openReview(fresh, { ask, start, done, again, opened: (opened) => (table.review = opened) });
+  remember(number);
+  await openReview(fresh, number, { ask, start, done, again, remember, opened: (opened) => (table.review = opened) });
 }
 
-// Mouse, touch and keys
+function reopenReview(fresh) {
+  show(table.view.svg);
+  markSeen(table.view.story.length);
+  return review(fresh);
+}
 
+// Mouse and touch
+
+// While the table settles its moves ignore the pointer, so a tap that taps.js lets through is placed by its position.
 function playTarget(event) {
-  const target = event.target.closest("[data-action]");
+  const isEarlyTap = event.detail > 0 && event.target.closest(".settling");
+  const target = isEarlyTap ? targets().findLast((one) => isOn(one, event)) : event.target.closest("[data-action]");
   if (target && stage() === "turn") command("move", { action: Number(target.dataset.action) });
 }
-
-function moveFocus(direction) {
-  const all = [...new Set([...targets(), ...$("buttons").querySelectorAll("button")])];
-  const place = all.indexOf(document.activeElement);
-  const last = Math.max(0, targets().length - 1);
-  all.at(place < 0 ? (direction > 0 ? 0 : last) : (place + direction) % all.length)?.focus({ preventScroll: true });
-}
-
-const SHORTCUTS = { b: "back", h: "hint", n: "next", p: "toggle", r: "show-rules", s: "skip" };
 
 $("play").addEventListener("click", playTarget);
 $("know-rules").onclick = endWelcome;
@@ -298,27 +327,8 @@ $("read-rules").onclick = () => {
   endWelcome();
   showRules();
 };
-addEventListener("keydown", (event) => {
-  if (!table?.view || $("rules").open || event.ctrlKey || event.metaKey || event.altKey) return;
-  const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  const shortcut = $(SHORTCUTS[event.key.toLowerCase()]);
-  const confirming = event.key === "Enter" || event.key === " ";
-  if (event.target.matches("input, select")) {
-    return;
-  } else if (direction && ["turn", "handover", "covered", "over"].includes(stage())) {
-    moveFocus(direction);
-  } else if (direction) {
-    $(direction < 0 ? "back" : "next").click();
-  } else if (confirming && (event.repeat || event.target.matches("g[data-action]"))) {
-    if (!event.repeat) playTarget(event); // A key held down must not play one move after another.
-  } else if (shortcut && !shortcut.hidden) {
-    shortcut.click();
-  } else {
-    return;
-  }
-  event.preventDefault();
-});
 
+// The phone has been turned, so the other shape of picture is needed.
 upright.onchange = () => {
   if (!table?.view || stage() === "reviewing") return;
   const rolling = ["rolling", "showing", "waiting"].includes(stage());

@@ -1,15 +1,38 @@
+import os
+import shutil
 import sys
 import threading
 import types
 
 import httpx
 import pytest
+from play.browsing import Visits
+from playwright.sync_api import sync_playwright
 
 import ludogym
 from ludogym.arena._records.records import GameRecord
 from ludogym.web.offers import Offer
 from ludogym.web.room import Room
 from ludogym.web.server import listen, make_server
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--disable-gpu"])
+
+
+@pytest.fixture
+def visit(browser, serve):
+    """Serves a room and opens its page. The test fails on any console error or request to elsewhere."""
+    visits = Visits(browser, serve)
+    yield visits
+    visits.close()
 
 
 @pytest.fixture

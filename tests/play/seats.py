@@ -1,6 +1,7 @@
 """A player at the server's routes, with no browser."""
 
 import re
+import time
 
 
 def request(game, *takers, **more):
@@ -38,3 +39,11 @@ class Seat:
                 self.send("move", action=self.moves()[0])
             else:
                 self.send("reveal" if self.view["stage"] == "handover" else "advance")
+
+
+def reviewed(seat):
+    answer = seat.post("analysis").json()
+    while not (answer["result"] or answer["error"]):
+        time.sleep(0.02)
+        answer = seat.client.get(f"{seat.path}/analysis").json()
+    return answer

@@ -1,92 +1,24 @@
 """The system's Chromium plays at a real server."""
 
 import datetime
-import os
+import json
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
 from numba.core import event
-from play.browsing import DESKTOP, IN_THE_PAGE, PHONE, SIZES, STATE, Person
-from playwright.sync_api import expect, sync_playwright
+from play.browsing import PHONE, is_over, last_table, play_behind_the_page, review, wait_for_review
+from playwright.sync_api import Error, expect
 
+from ludogym._play import adviser
 from ludogym.arena._records.records import append_record, read_records
+from ludogym.cli import main
+from ludogym.envs._bots.language import ServerError
 
 pytestmark = pytest.mark.slow
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PATIENCE = 300_000  # Milliseconds. On a cold cache, the first deal and the first review wait for the compiler.
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--disable-gpu"])
-
-
-@pytest.fixture
-def visit(browser, serve):
-    """Serves a room and opens its page. The test fails on any console error or request to elsewhere."""
-    faults, pages = [], []
-
-    def open_page(room, size=DESKTOP, pace="0", motion="reduce"):
-        viewport, address = {"width": size[0], "height": size[1]}, f"{serve(room)}/"
-        page = browser.new_page(viewport=viewport, reduced_motion=motion, locale="en-GB", timezone_id="Asia/Tokyo")
-        pages.append(page)
-        page.set_default_timeout(PATIENCE)
-        page.clock.install(time=0)
-        page.clock.pause_at(datetime.datetime.now(datetime.UTC))
-        page.add_init_script(f"localStorage.pace ??= '{pace}'; (() => {{{IN_THE_PAGE}}})()")
-        page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(address)
-        page.faults = faults
-        return Person(page), page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert faults == []
-
-
-def last_table(room):
-    return list(room.tables.values())[-1]
-
-
-def play_behind_the_page(room, until):
-    """As another window would, with the first legal move each time."""
-    with room.using(list(room.tables)[-1]) as table:
-        while not until(table):
-            if table.stage == "handover":
-                table.reveal(table.token)
-            else:
-                table.move(table.token, table.sitting.game.legal_actions()[0])
-    return table
-
-
-def is_over(table):
-    return table.stage == "over"
-
-
-def may_decline(table):
-    game = table.sitting.game
-    return table.stage == "turn" and game.state.opening and game.action_mask()[-1]
-
-
-def review(me, room):
-    """The page asks for the result at intervals, so its clock must move."""
-    me.press("#analyse")
-    while me.stage("reviewing", "review") != "review":
-        me.page.wait_for_timeout(100)
-        me.wait(250)
-    return last_table(room).analysis(start=False).report()["result"]
+ONE_COLOUR = {"red eye": 30, "red ear": 30}  # A FaceStamp deck in which every card fits, and no face can be finished.
+SEED_OF_A_BAD_ATTACK = 1
 
 
 def test_every_control_does_its_work_under_the_mouse(visit, make_room):
@@ -169,68 +101,7 @@ def test_every_control_does_its_work_under_the_mouse(visit, make_room):
     me.press("#home")
     me.drum("text=Delete", expect(page.locator("#in-progress")).to_be_hidden)
     me.drum("text=Watch", "paused")
-    assert me.seen - me.pressed <= {"know-rules", "move button"}, "the shared table's test presses those two"
-
-
-@pytest.mark.parametrize("size", SIZES, ids=str)
-def test_a_shared_table_is_in_view_and_no_second_tap_shows_a_hand_or_plays(visit, make_room, size):
-    room = make_room("beffababbo", hint="greedy", first_player=0, max_rounds=1, deck={"gift": 20, "police": 40})
-    me, page = visit(room, size)
-    me.seat("person", "person", "random", "nobody")
-    page.fill("[name=name-0]", "Maximiliana Wren")
-    me.has_all_in_view()
-    me.drum("#start", "handover")
-    me.has_all_in_view()
-    me.drum("#know-rules", "handover")
-    me.drum("#reveal", "turn")
-    me.drum("#hide", "covered")
-    me.sees("#board", "All hands are hidden")
-    me.sees("#message", "Santa (Maximiliana Wren), keep the screen.")
-
-    table = play_behind_the_page(room, may_decline)
-    page.reload()
-    me.stage("handover")
-    me.sees("#board", "All hands are hidden")
-    me.drum("#reveal", "turn")
-    me.has_all_in_view()
-    played = len(table.sitting.actions)
-    me.drum("#buttons [data-action]", "turn", "handover", "covered", "over")
-    assert table.sitting.actions[played] == table.sitting.setup.num_actions - 1
-
-    play_behind_the_page(room, is_over)
-    page.reload()
-    me.sees("#message", "The limit of 1 round was reached, so the most gifts win. Gifts:")
-    me.has_all_in_view()
-    review(me, room)
-    me.has_all_in_view()
-    me.drum("#again", "handover")
-    me.press("#home")
-    me.sees("#ranking", "BeffaBabbo: character ranking")
-    me.has_all_in_view()
-
-
-@pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
-def test_skip_has_no_successor_however_late_it_is_tapped_or_enter_is_pressed(visit, make_room, game):
-    me, page = visit(make_room(game), PHONE, pace="900")
-    me.seat("person", "person")
-    me.press("#start")
-    me.stage("showing")
-    spot = me.press("#skip")
-    me.stage("handover")
-    before = page.evaluate(STATE)
-    for delay in (0, 600, 5000):
-        me.wait(delay)
-        page.mouse.click(*spot)
-        page.keyboard.press("Enter")
-    assert page.evaluate(STATE) == before
-
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("Enter")
-    me.stage("turn")
-    before = page.evaluate(STATE)
-    me.wait(5000)
-    page.keyboard.press("Enter")
-    assert page.evaluate(STATE) == before
+    assert me.seen - me.pressed <= {"know-rules", "move button"}, "test_shared_screen.py presses those two"
 
 
 def test_events_are_shown_one_by_one_and_a_reload_keeps_the_game(visit, make_room):
@@ -250,23 +121,6 @@ def test_events_are_shown_one_by_one_and_a_reload_keeps_the_game(visit, make_roo
     page.reload()
     me.stage("turn")
     assert (page.inner_html("#board"), page.inner_html("#log")) == before
-
-
-def test_a_move_from_a_stale_page_is_refused_and_shows_no_other_hand(visit, make_room):
-    room = make_room("facestamp", first_player=0)
-    me, page = visit(room, PHONE)
-    me.seat("person", "person")
-    me.press("#start")
-    me.press("#reveal")
-    me.stage("turn")
-    table = play_behind_the_page(room, lambda table: table.viewer == 1)
-    played = list(table.sitting.actions)
-    me.press("#play [data-action]")
-    me.sees("#problem", "moved on")
-    me.sees("#message", "Pass the screen to Remy")
-    me.sees("#board", "All hands are hidden")
-    assert table.sitting.actions == played
-    assert "409" in page.faults.pop()
 
 
 def test_a_watched_game_keeps_its_whole_log_and_loses_no_quick_press(visit, make_room):
@@ -313,7 +167,7 @@ def test_the_page_says_when_the_server_compiles_or_stops_and_goes_on_by_itself(v
     serve(again, again.last_port())
     me.sees("#message", "Your turn")
     assert page.inner_html("#board") == board
-    page.faults[:] = [fault for fault in page.faults if "net::ERR_" not in fault]
+    me.forgives("net::ERR_")
 
 
 def test_the_list_of_finished_games_gives_the_readers_own_time(visit, make_room, finished_game):
@@ -322,3 +176,233 @@ def test_the_list_of_finished_games_gives_the_readers_own_time(visit, make_room,
     append_record(room.record_file, replace(finished_game("facestamp"), date=late.date(), time=late))
     me, _ = visit(room)
     me.sees("#saved li", re.compile(r"FaceStamp: \w+ wonAda against Remy \(easiest bot\)Stamps: .* 7 May 2031, 05:15"))
+
+
+def restart(me, serve, room):
+    """Stop the server, start another on the same files, and wait until the page has reloaded itself."""
+    serve.stop()
+    serve(room, room.last_port())
+    me.page.evaluate("window.isOld = true")
+    while True:
+        try:
+            if not me.page.evaluate("window.isOld"):
+                break
+            me.wait(1500)
+        except Error:  # The reload has cut in.
+            pass
+        me.page.wait_for_timeout(50)
+    me.forgives("net::ERR_")
+
+
+def test_a_restart_or_a_reload_comes_back_to_the_same_place_of_a_finished_game(visit, make_room, serve):
+    def new_room():
+        return make_room("facestamp", hint="greedy", first_player=0, max_turns=4, deck=ONE_COLOUR)
+
+    room = new_room()
+    me, page = visit(room, PHONE)
+    me.press("#start")
+    me.press("#board [data-action]")
+    me.stage("turn")
+    me.choose("#pace", "1600")
+    me.press("#board [data-action]")
+    me.stage("showing")
+    assert last_table(room).sitting.is_over
+    line = page.text_content("#message")
+    restart(me, serve, room := new_room())
+    me.stage("showing")
+    lines = [line for line, _, _ in last_table(room).sitting.story(0) if line]
+    assert line in lines[:-1] and page.text_content("#message") in lines
+    me.press("#skip")
+    me.stage("over")
+
+    review(me, room)
+    me.press("#next" if page.get_attribute("#next", "aria-disabled") == "false" else "#back")
+    page.wait_for_load_state("networkidle")
+    place = page.evaluate("sessionStorage.getItem(`review ${location.hash.split('/')[1]}`)")
+    page.reload()
+    wait_for_review(me, room)
+    before = page.inner_html("#play")
+    assert page.get_attribute("#cursor", "style") == f"left: {(int(place) - 1) * 25}%;"
+    restart(me, serve, room := new_room())
+    wait_for_review(me, room)
+    assert page.inner_html("#play") == before
+
+    me.press("#again")
+    me.press("#skip")
+    me.press("#board [data-action]")
+    me.press("#skip")
+    me.stage("turn")
+    board = page.inner_html("#board")
+    page.go_back()
+    wait_for_review(me, room)
+    me.press("#again")
+    me.sees("#problem", "still under way")
+    me.stage("turn")
+    assert page.inner_html("#board") == board and len(read_records(room.record_file)) == 1
+
+
+def test_a_server_that_hangs_is_noticed(visit, make_room):
+    me, page = visit(make_room("facestamp", first_player=0), PHONE)
+    me.press("#start")
+    me.aim("#board [data-action]")
+    held = []
+    page.route("**/api/**", lambda route: held.append(route))
+    me.press("#board [data-action]")
+    while "does not answer" not in page.text_content("#notice"):
+        me.wait(2000)
+        assert len(held) < 5
+    me.sees("#message", "One moment")
+    page.unroute("**/api/**")
+    me.stage("turn")
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_keys_work_from_every_control_and_an_arrow_does_not_pause(visit, make_room):
+    me, page = visit(make_room("facestamp", first_player=1), pace="900")
+    me.press("#start")
+    me.stage("showing")
+    for arrow in ("ArrowLeft", "ArrowRight"):
+        page.keyboard.press(arrow)
+        assert page.get_attribute("#table", "data-stage") == "showing"
+    for key, stages in (("p", ["paused"]), ("n", ["paused"]), ("s", ["turn"])):
+        page.focus("#pace")
+        page.keyboard.press(key)
+        if me.stage(*stages) == "paused":
+            me.sees("#message", "to go on")
+        assert page.input_value("#pace") == "900"
+
+    page.keyboard.press("r")
+    for key in ("Tab", "Tab", "Shift+Tab"):
+        page.keyboard.press(key)
+        expect(page.locator("#close-rules")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#rules")).to_be_hidden()
+
+    me.press("#home")
+    me.seat("random", "random")
+    me.press("#start")
+    me.stage("rolling")
+    me.press("#slider")
+    me.stage("paused")
+    page.keyboard.press("s")
+    me.stage("end")
+
+
+def test_quick_taps_on_different_cards_all_count(visit, make_room):
+    room = make_room("facestamp", first_player=0, deck=ONE_COLOUR)
+    me, page = visit(room, PHONE)
+    me.press("#start")
+    me.press("#know-rules")
+    me.wait()
+    for tap in range(10):
+        me.stage("turn")
+        box = page.locator("#board [data-action]").nth(-(tap % 2)).bounding_box()
+        me.tap((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2))
+        me.stage("turn")
+        me.wait(400)
+    assert last_table(room).sitting.timeline.movers.count(0) == 10
+
+
+def test_any_name_is_taken_and_fits(visit, make_room):
+    room = make_room("facestamp")
+    me, page = visit(room, (360, 600))
+    me.seat("person", "person", "person", "greedy")
+    names = ["Nina", "W" * 16, "Ann\u00a0\U0001f469\u200d\U0001f680"]
+    for place, name in enumerate(names):
+        page.fill(f"[name=name-{place}]", name)
+    assert page.locator(".place b").last.text_content() == "Otto"
+    me.press("#start")
+    me.stage("handover")
+    assert last_table(room).sitting.setup.sides == [*names[:2], names[2].replace("\u00a0", " "), "Otto"]
+    spills = """[...document.querySelectorAll("#board [role=img]:has(> title):has(text)")].filter((panel) => {
+        const plate = panel.querySelector("path").getBoundingClientRect();
+        const name = [...panel.children].find((part) => part.matches("text"))?.getBoundingClientRect();
+        return name && (name.left < plate.left || name.right > plate.right);
+    }).map((panel) => panel.textContent)"""
+    me.sees("#board", "WWW")
+    assert page.evaluate(spills) == []
+
+
+def test_turns_next_hides_no_count(visit, make_room):
+    room = make_room("beffababbo", first_player=0, deck={"gift": 20, "police": 20, "courier 3": 20})
+    me, page = visit(room, (360, 600))
+    me.seat("person", "nobody", "nobody", "nobody")
+    me.press("#start")
+    me.stage("turn")
+    with room.using(list(room.tables)[-1]) as table:
+        while not (table.sitting.game.state.num_waiting > 1 and "turns next" in table.view(True)["svg"]):
+            table.move(table.token, table.sitting.game.legal_actions()[-1])
+    page.reload()
+    me.sees("#board", "turns next")
+    page.locator("#board g:has(> text:text-is('turns next'))").evaluate("tag => (tag.id = 'tag')")
+    assert page.evaluate("hiddenTexts('#tag')") == []
+
+
+def test_a_review_groups_its_moves_marks_a_better_pass_and_owns_up_to_quick_hints(visit, make_room, monkeypatch):
+    monkeypatch.setattr(adviser, "SLOW_HINTS", 0)  # As on a computer that is too slow for the judge to hint.
+    room = make_room("beffababbo", first_player=0, max_rounds=1, seed=SEED_OF_A_BAD_ATTACK)
+    me, page = visit(room, PHONE)
+    me.press("#start")
+    me.press("#hint")
+    me.sees("#advice", re.compile("The learned bot would play.*The review is a stronger judge"))
+    play_behind_the_page(room, is_over)
+    page.reload()
+    result = review(me, room)
+    me.sees("#costliest", re.compile("The master bot judges.*stronger judge than your quick hints"))
+
+    groups = page.evaluate("""[...document.querySelectorAll("#costliest ol")].map((list, index) => {
+        const heading = document.querySelectorAll("#costliest h3")[index];
+        const rows = [...list.querySelectorAll("button")];
+        const filled = [heading, ...rows].map((part) => part.querySelector(".dot").matches(".sure"));
+        const losses = rows.map((row) => parseInt(row.children[2].textContent.slice(1)));
+        return [heading.textContent, [...new Set(filled)], losses];
+    })""")
+    assert [group[:2] for group in groups] == [["Clear mistakes", [True]], ["Perhaps mistakes", [False]]]
+    assert all(losses == sorted(losses, reverse=True) for _, _, losses in groups)
+
+    costly = [next(move for move in result["moves"] if move["number"] == number) for number in result["costliest"]]
+    for index, move in enumerate(costly):
+        me.press(f"#costliest button >> nth={index}")
+        expect(page.locator("#costliest button").nth(index)).to_have_attribute("aria-current", "true")
+        assert page.locator("#board .hinted > title").first.text_content() == move["better_text"]
+        assert page.locator("#board .mark").count() == 2 and page.evaluate("hiddenTexts('#board .mark')") == []
+    assert last_table(room).sitting.setup.num_actions - 1 in [move["better_action"] for move in costly]
+
+
+def test_the_ranking_states_its_rule_and_agrees_with_the_command(visit, make_room, finished_game, capsys):
+    room = make_room("beffababbo")
+    games = [finished_game("beffababbo", seed=seed, max_rounds=1) for seed in range(4)]
+    games[2] = replace(games[2], bots=["random", "random"])
+    games[3] = replace(games[3], actions=games[3].actions[:-1])
+    for game in games:
+        append_record(room.record_file, game)
+    me, page = visit(room)
+    me.sees("#ranking", re.compile("after 2 games with a person at the table.*ludogym ranking --people"))
+    me.sees("#saved", re.compile("line 4: the record does not replay.*a record that does not replay"))
+    main(["ranking", str(room.record_file), "--people", "--json"])
+    (year,) = json.loads(capsys.readouterr().out)["years"]
+    cells = page.locator("#ranking td").all_text_contents()
+    assert list(zip(cells[::3], map(float, cells[1::3]), strict=True)) == [
+        (f"{side['place']}. {side['name']}", round(side["wins"], 2)) for side in year["standings"]
+    ]
+
+
+def test_a_failing_bot_or_model_shows_a_notice_and_the_move_can_be_made_again(visit, make_room, own_bot):
+    failures = [ServerError("status 503"), ZeroDivisionError()]
+
+    def act(observations, masks, seeds):
+        if failures:
+            raise failures.pop()
+        return masks.argmax(1)
+
+    room = make_room("facestamp", bots=own_bot(act), first_player=0, deck=ONE_COLOUR)
+    me, _ = visit(room, PHONE)
+    me.press("#start")
+    for notice in ("A bot got stuck", "A language model could not be reached"):
+        me.press("#board [data-action]")
+        me.sees("#problem", re.compile(f"{notice}, so nothing was played and nothing is lost"))
+        me.stage("turn")
+        assert last_table(room).sitting.actions == []
+    me.press("#board [data-action]")
+    me.sees("#log", "Remy plays")
+    me.forgives("status of 50")

@@ -4,13 +4,12 @@ import io
 import re
 import sys
 import threading
-import time
 from importlib.resources import files
 
 import gymnasium
 import pettingzoo
 import pytest
-from play.seats import Seat, request
+from play.seats import Seat, request, reviewed
 
 import ludogym
 from ludogym.arena._analysis.review import review
@@ -21,14 +20,6 @@ from ludogym.envs.registry import GAMES
 
 def first_legal(observations, masks, seeds):
     return masks.argmax(1)
-
-
-def reviewed(seat):
-    answer = seat.post("analysis").json()
-    while not (answer["result"] or answer["error"]):
-        time.sleep(0.02)
-        answer = seat.client.get(f"{seat.path}/analysis").json()
-    return answer
 
 
 def test_the_review_is_the_arenas_and_shows_each_position_as_its_player_saw_it(make_room, connect):

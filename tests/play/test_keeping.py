@@ -44,7 +44,7 @@ def test_a_game_that_changes_servers_ends_as_it_would_have_and_is_recorded_once(
     seat.finish()
     undisturbed, moved = read_records(room.record_file)
     assert (moved.actions, moved.options) == (undisturbed.actions, undisturbed.options)
-    assert (stored(room), history(clients[1])["tables"], clients[1].get(seat.path).status_code) == ([], [], 404)
+    assert (stored(room), history(clients[1])["tables"], clients[1].get(seat.path).json()["stage"]) == ([], [], "over")
 
 
 def test_a_shared_game_comes_back_with_every_hand_hidden_and_lists_no_secret(make_room, connect):
@@ -139,7 +139,10 @@ def test_junk_and_unknown_games_are_named_and_only_peoples_games_are_ranked(make
         "Santa (Ada) against Befana (easiest bot)",
     ]
     assert f"Jack {ours.replay().state.won[3]}" in listed["records"][0]["score"]
-    assert listed["ranking"][0]["title"] == f"BeffaBabbo: character ranking {ours.date.year}, after 1 game"
+    assert (
+        listed["ranking"][0]["title"]
+        == f"BeffaBabbo: character ranking {ours.date.year}, after 1 game with a person at the table"
+    )
     assert ["line 2" in listed["causes"][0], "line 3: unknown game" in listed["causes"][1]] == [True, True]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from play.seats import Seat, request
 
-from ludogym.arena._records.records import read_records
+from ludogym.arena._records.records import append_record, read_records
 from ludogym.envs import facestamp
 from ludogym.envs.beffababbo.cards import CHARACTERS
 from ludogym.envs.beffababbo.picture import NIGHT
@@ -153,8 +153,8 @@ def test_a_failing_bot_changes_nothing_and_its_cards_go_only_to_the_terminal(mak
 
 
 @pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
-def test_a_hint_is_what_the_learned_bot_thinks(make_room, connect, game):
-    room = make_room(game)
+def test_a_named_network_hints_with_its_own_probabilities(make_room, connect, game):
+    room = make_room(game, hint="learned")
     seat = Seat(connect(room), request(game, "person", "random"))
     position = room.tables[seat.id].sitting.game
     (learned,) = load_policies(["learned"], position.setup)
@@ -291,6 +291,16 @@ def test_a_full_room_drops_no_game_that_people_are_playing(make_room, connect, m
     assert client.post("/api/tables", json=solo).status_code == 429
     assert client.delete(first.path).status_code == 200
     assert client.post("/api/tables", json=solo).status_code == 200
+
+
+def test_finished_tables_never_crowd_out_a_game_in_progress(make_room, connect, finished_game, monkeypatch):
+    monkeypatch.setattr(room_module, "MAX_TABLES", 2)
+    room = make_room("facestamp")
+    append_record(room.record_file, finished_game("facestamp", max_turns=2))
+    client = connect(room)
+    bots = Seat(client, request("facestamp", "random", "random"))
+    watched = [Seat(client, {"record": 0}) for _ in range(4)]
+    assert [client.get(seat.path).status_code for seat in (bots, *watched)] == [200, 404, 404, 200, 200]
 
 
 def test_a_record_file_that_holds_something_else_is_left_alone(make_room, connect):
