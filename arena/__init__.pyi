@@ -10,6 +10,7 @@ from ._ray.cluster import connect as connect
 from ._records.ranking import Ranking as Ranking
 from ._records.records import (
     CutRecordWarning as CutRecordWarning,
+    Forfeit as Forfeit,
     append_record as append_record,
     iter_records as iter_records,
 )

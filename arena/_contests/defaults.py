@@ -6,3 +6,7 @@ class _DefaultNumber(int):
 
 
 DEFAULT_GAMES: int = _DefaultNumber(1200)  # A whole number of seat rotations at every table size.
+DEFAULT_SEED: int = _DefaultNumber(0)
+
+# Other people's bots may fail, hang, or remember a deal and work out the next.
+ENTRANTS_DEFAULTS = {"on_fault": "forfeit", "move_seconds": 1.0, "paired": False, "seed": None}

@@ -7,28 +7,38 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from numbers import Real
 from typing import Any
 
+from ludogym.arena._contests.contestants import check_fault_rules, close_processes, load_contestants
 from ludogym.arena._contests.keywords import game_options_win
+from ludogym.arena._contests.referee import OnFault
 from ludogym.arena._contests.running import (
     DEFAULT_GAMES,
     MAX_GAMES,
     Progress,
+    all_options,
     check_bots,
-    load_bots,
+    check_run,
     pick_seed,
     run,
     setup_for_seats,
 )
 from ludogym.arena._contests.shards import Lineup, Plan, Played
+from ludogym.arena._league.logs import StderrLogs
 from ludogym.arena._records.records import FilePath, has_payoffs, today
+from ludogym.arena._stats.by_name import ByName
+from ludogym.arena._stats.conduct import Conduct
 from ludogym.arena._stats.payoffs import Whose, payoff_fields, payoff_sample, without_unused_payoffs
 from ludogym.arena._stats.sequential import DEFAULT_MARGIN, Verdict, decide, estimate_at_any_time
 from ludogym.arena._stats.tally import Sample, Tally, estimate_mean
-from ludogym.arena._stats.text import heading, payoff_cells, percent, signed, span, table
+from ludogym.arena._stats.text import conduct_tables, heading, payoff_cells, percent, signed, span, table
 from ludogym.envs.errors import LudogymError, one_of, printable, shown, whole_number
+from ludogym.policies._adapters._processes.child import launcher
+from ludogym.policies._provenance import provenance
+from ludogym.policies._text.cost import announce_calls
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,9 @@ class Score:
         payoff: Its mean payoff a game, in a game with payoffs of its own; else None.
         payoff_low: The lower end of that mean's 95% interval.
         payoff_high: The upper end.
+        faults: A bot's faults by kind: "illegal", "error", "timeout" and "unreadable". None for a side.
+        retired: 1 if the bot failed so often that it was no longer asked, else 0. None for a side.
+        usage: A language model's `calls`, and its `prompt_tokens` and `completion_tokens` if known; else None.
     """
 
     name: str
@@ -52,6 +65,9 @@ class Score:
     payoff: float | None = field(default=None, kw_only=True, repr=False)
     payoff_low: float | None = field(default=None, kw_only=True, repr=False)
     payoff_high: float | None = field(default=None, kw_only=True, repr=False)
+    faults: dict[str, int] | None = field(default=None, kw_only=True, repr=False, hash=False)
+    retired: int | None = field(default=None, kw_only=True, repr=False)
+    usage: dict[str, int] | None = field(default=None, kw_only=True, repr=False, hash=False)
 
 
 @dataclass(frozen=True)
@@ -91,13 +107,14 @@ class MatchResult:
         games: How many games were finished.
         seed: The seed that repeats the match.
         complete: False if a fault or Ctrl-C stopped it.
-        bots: A `Score` for each bot, in the order given.
+        bots: A `Score` for each bot, in the order given. A name works as an index too.
         sides: A `SideScore` for each seat and dummy.
         capped_share: The share of games that a cap on turns or rounds cut short.
         options: All the game's options, the deck included.
         verdict: With `until_decided`, whether the first bot is "better", "worse" or "level"; None if undecided.
         lead: With `until_decided`, the `Lead` behind the verdict; else None.
         paired: Whether each deal was replayed with the seats rotated.
+        provenance: Ludogym's `version`, the `seed`, the `options`, and the SHA-256 of the files of the `bots`.
     """
 
     game: str
@@ -111,6 +128,7 @@ class MatchResult:
     verdict: Verdict | None = None
     lead: Lead | None = None
     paired: bool = True
+    provenance: dict[str, Any] | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The result in plain types.
@@ -136,11 +154,12 @@ class MatchResult:
             ["Side", "Wins", "95% interval", *paid],
             *(row(place(side), side) for side in self.sides),
         ]
-        verdict = f"\n\n{self._verdict_in_words(self.lead)}" if self.lead else ""
-        return f"{heading(self)}\n\n{table(rows)}{verdict}"
+        verdict = [self._verdict_in_words(self.lead)] if self.lead else []
+        return "\n\n".join([heading(self), table(rows), *conduct_tables(self.bots), *verdict])
 
     def _verdict_in_words(self, lead: Lead) -> str:
-        name, paid = printable(self.bots[0].name), self.bots[0].payoff is not None
+        name = printable(self.bots[0].name)
+        paid = self.bots[0].payoff is not None
         value, low, high = (signed(each) if paid else f"{each:+.1%}" for each in (lead.value, lead.low, lead.high))
         margin = f"{lead.margin:g}" if paid else f"{100 * lead.margin:g}%"
         finding = {
@@ -166,12 +185,14 @@ def match(
     until_decided: bool = False,
     margin: float = DEFAULT_MARGIN,
     paired: bool = True,
+    on_fault: OnFault = "stop",
+    move_seconds: float | None = None,
     game_options: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> MatchResult:
     """Play bots against each other, one a seat.
 
-    A bot's fault raises `BotFault` and Ctrl-C raises `Interrupted`; both carry the finished games' `result`.
+    By default a bot's fault raises `BotFault`. Ctrl-C raises `Interrupted`. Both carry the finished games' `result`.
 
     Args:
         game: The game's name.
@@ -187,25 +208,48 @@ def match(
         margin: How near that mean counts as level: in win share, or in payoff if the game has its own.
         paired: Replay each deal with the seats rotated. False deals afresh for every game, for bots that are not
             trusted to forget.
+        on_fault: What follows when a bot raises, hangs, or gives no legal move. "stop" ends the match, "forfeit" costs
+            the bot that game, and "random" makes a random legal move for it.
+        move_seconds: The limit for a move. With it, each bot that is your own code runs in a process of its own.
         game_options: The game's options as a dict, for one whose name is taken by an argument above.
         **options: The game's options, such as `deck`.
 
     Returns:
         Each bot's and each side's share of the wins, with 95% intervals.
     """
-    bots, games, seed = check_bots(bots), whole_number("games", games, 1, MAX_GAMES), pick_seed(seed)
-    until_decided, paired = (
-        one_of("until_decided", until_decided, (False, True)),
-        one_of("paired", paired, (True, False)),
-    )
-    setup = setup_for_seats(game, len(bots), {**options, **(game_options or {})})
+    default = "games" if games is DEFAULT_GAMES else None
+    bots = check_bots(bots)
+    games = whole_number("games", games, 1, MAX_GAMES)
+    seed = pick_seed(seed)
+    check_run(record, progress, ray, workers)
+    until_decided = one_of("until_decided", until_decided, (False, True))
+    paired = one_of("paired", paired, (True, False))
+    on_fault, move_seconds = check_fault_rules(on_fault, move_seconds)
+    setup = setup_for_seats(game, len(bots), all_options(options, game_options))
     if until_decided and len(bots) < 2:
         raise LudogymError("a verdict compares the first bot with the others, so it needs at least 2")
     margin = _checked_margin(margin, until_decided, math.inf if has_payoffs(setup) else 1)
-    policies, names = load_bots(bots, setup)
-    lineups, date = [Lineup(tuple(range(len(bots))))], None if record is None else today()
-    judge = _Judge(Plan(setup, policies, names, lineups, games, seed, date, paired, until_decided), margin)
-    return run(judge.plan, judge.summarise, record, progress, ray, workers, enough=judge.is_decided)
+    loaded = load_contestants(bots, setup, on_fault, move_seconds)
+    announce_calls(loaded.policies, setup, games, default=default)
+    logs = StderrLogs()
+    with ExitStack() as stack:
+        stack.enter_context(launcher.held())
+        stack.callback(close_processes, loaded.policies)
+        plan = Plan(
+            setup,
+            loaded.policies,
+            loaded.names,
+            [Lineup(tuple(range(len(bots))))],
+            games,
+            seed,
+            None if record is None else today(),
+            paired,
+            until_decided,
+            on_fault=on_fault,
+            barred=loaded.try_out(range(len(bots)), setup, on_fault, logs, plays=False),
+        )
+        judge = _Judge(plan, margin, provenance(setup, seed, bots, loaded.names))
+        return run(plan, judge.summarise, record, progress, ray, workers, enough=judge.is_decided, logs=logs)
 
 
 def _checked_margin(margin: Any, until_decided: bool, limit: float) -> float:
@@ -218,8 +262,13 @@ def _checked_margin(margin: Any, until_decided: bool, limit: float) -> float:
 
 
 class _Judge:
-    def __init__(self, plan: Plan, margin: float) -> None:
-        self.plan, self._margin, self._pauses = plan, margin, set(plan.pauses())
+    """Seeks a verdict at the plan's pauses, and turns the tally into the result."""
+
+    def __init__(self, plan: Plan, margin: float, provenance: dict[str, Any]) -> None:
+        self.plan = plan
+        self._margin = margin
+        self._provenance = provenance
+        self._pauses = set(plan.pauses())
         self._verdict: Verdict | None = None
 
     def is_decided(self, played: Played, tally: Tally) -> bool:
@@ -230,16 +279,23 @@ class _Judge:
         return self._verdict is not None
 
     def summarise(self, tallies: Sequence[Tally]) -> MatchResult:
-        (tally,), plan, setup = tallies, self.plan, self.plan.setup
-        outcomes, estimate = tally.outcomes(setup), estimate_at_any_time if plan.until_decided else estimate_mean
+        (tally,) = tallies
+        plan = self.plan
+        setup = plan.setup
+        outcomes = tally.outcomes(setup)
+        estimate = estimate_at_any_time if plan.until_decided else estimate_mean
 
         def wins(totals: Any) -> tuple[float, float, float]:
             return estimate(Sample(totals, outcomes.games, outcomes.deals))
 
-        def paid(whose: Whose, index: int | None) -> dict[str, float]:
+        def paid(whose: Whose, index: int | None) -> dict[str, Any]:
             if index is None or not has_payoffs(setup):
                 return {}
             return payoff_fields(estimate(payoff_sample(setup, tallies, whose, index)))
+
+        def score(bot: int) -> Score:
+            conduct = tally.conduct.get(bot, Conduct()).result_fields()
+            return Score(plan.names[bot], *wins(outcomes.bots[:, bot]), **paid("bot", bot), **conduct)
 
         seats = {side: seat for seat, side in enumerate(setup.seat_sides)}
         return MatchResult(
@@ -247,21 +303,23 @@ class _Judge:
             games=tally.games,
             seed=plan.seed,
             complete=tally.games == plan.games or self._verdict is not None,
-            bots=[Score(name, *wins(outcomes.bots[:, bot]), **paid("bot", bot)) for bot, name in enumerate(plan.names)],
-            sides=[
+            bots=ByName(map(score, range(len(plan.names)))),
+            sides=ByName(
                 SideScore(name, *wins(outcomes.sides[:, side]), seats.get(side), **paid("seat", seats.get(side)))
                 for side, name in enumerate(setup.sides)
-            ],
+            ),
             capped_share=tally.capped / max(tally.games, 1),
             options=setup.options,
             verdict=self._verdict,
             lead=Lead(*estimate(self._lead(tally)), self._margin) if plan.until_decided else None,
             paired=plan.paired,
+            provenance=self._provenance,
         )
 
     def _lead(self, tally: Tally) -> Sample:
         setup = self.plan.setup
         if has_payoffs(setup):
             return payoff_sample(setup, [tally], "lead")
-        outcomes, even = tally.outcomes(setup), 1 / setup.num_players
+        outcomes = tally.outcomes(setup)
+        even = 1 / setup.num_players
         return Sample(outcomes.bots[:, 0] - outcomes.bots.mean(1), outcomes.games, outcomes.deals, -even, 1 - even)

@@ -1,4 +1,4 @@
-"""Shards as Ray tasks. Ray places them, and runs again those whose worker dies."""
+"""Playing a plan's shards as Ray tasks. Ray places them on workers, and runs again those whose worker dies."""
 
 from __future__ import annotations
 
@@ -44,9 +44,17 @@ def play_on_ray(plan: Plan, workers: int) -> Generator[Played, None, None]:
                 raise played.stop
             cutter.learn(played)
             while order and order[0] in arrived:
-                yield arrived.pop(order.popleft())
+                played = arrived.pop(order.popleft())
+                if (shard := cutter.updated(played.shard)) != played.shard:
+                    # An earlier shard retired a bot after this one was sent, so this one must be played again.
+                    running.append(task.remote(payload, shard))
+                    order.appendleft(running[-1])
+                else:
+                    cutter.accept(played)
+                    yield played
     except (LudogymError, KeyboardInterrupt):
-        yield from (arrived[reference] for reference in order if reference in arrived)
+        finished = (arrived[reference] for reference in order if reference in arrived)
+        yield from (played for played in finished if cutter.updated(played.shard) == played.shard)
         raise
     finally:
         for reference in running:
@@ -72,7 +80,7 @@ def _fetch(reference: Any) -> Played:
 
 
 def _play(payload: Payload, shard: Shard) -> Played:
-    return play_shard(_open_once(payload), shard)
+    return play_shard(_open_once(payload), shard, closes=True)  # The table's next shard may go to another worker.
 
 
 _open_once = lru_cache(maxsize=1)(open_payload)

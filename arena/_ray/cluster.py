@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from ludogym.arena._ray.own_code import own_modules
+from ludogym.arena._ray.own_code import dumps_with_own_code
 from ludogym.envs._engine.threads import usable_cpus
 from ludogym.envs.errors import LudogymError, printable, shown, whole_number
 
@@ -46,13 +46,20 @@ def connect(address: str, workers: int | None = None) -> Iterator[int]:
         A context manager that gives the number of workers: those asked for, or else one for each CPU.
     """
     check_cluster(address, workers)
+    changes: dict[str, str | None] = {}
     with ExitStack() as stack:
+        stack.callback(_set_variables, changes)  # This runs last, once the variables that Ray set have been undone.
         ray = import_ray()
         if not ray.is_initialized():
             _start(stack, address, workers)
         elif address not in ("auto", ray.get_runtime_context().gcs_address):
             raise LudogymError('this process is already connected to Ray: use that connection with ray="auto"')
-        yield workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
+        workers = workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
+        before = dict(os.environ)
+        try:
+            yield workers
+        finally:
+            changes.update({name: os.environ.get(name) for name, _ in before.items() ^ os.environ.items()})
 
 
 def import_ray() -> Any:
@@ -86,14 +93,7 @@ def loopback_only() -> Iterator[None]:
 
 def pack(value: Any, *, importable: Collection[str] = ()) -> bytes:
     """Pickle for a worker. A user's own code travels with it, unless its package is one of the `importable`."""
-    pickler = import_ray().cloudpickle
-    already = pickler.cloudpickle.list_registry_pickle_by_value()
-    with ExitStack() as stack:
-        for module in own_modules(importable):
-            if module.__name__ not in already:
-                pickler.register_pickle_by_value(module)
-                stack.callback(pickler.unregister_pickle_by_value, module)
-        return bytes(pickler.dumps(value))
+    return dumps_with_own_code(import_ray().cloudpickle, value, importable)
 
 
 @contextmanager
@@ -118,6 +118,15 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
         for name in os.environ.keys() - before.keys():
             del os.environ[name]
         os.environ.update(before)
+
+
+def _set_variables(values: dict[str, str | None]) -> None:
+    """Set each environment variable, or remove it if its value is None."""
+    for name, value in values.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def _start(stack: ExitStack, address: str, workers: int | None) -> None:

@@ -1,16 +1,53 @@
-"""Telling a user's own modules, which must travel to Ray's workers, from installed ones, which the workers have."""
+"""Telling a user's own modules from installed ones. The former must travel with a bot to another process."""
 
 import os
 import site
 import sys
 import sysconfig
 from collections.abc import Collection
+from contextlib import ExitStack
 from functools import cache
-from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 from importlib.metadata import distributions
+from importlib.util import find_spec
 from types import ModuleType
+from typing import Any
+
+from ludogym.envs.registry import Entry
 
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
+
+
+def dumps_with_own_code(cloudpickle: Any, value: Any, importable: Collection[str] = ()) -> bytes:
+    """Pickle a value together with the user's code that it needs, apart from that of the `importable` packages.
+
+    `cloudpickle` is that library, or Ray's copy of it.
+    """
+    already = cloudpickle.cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as stack:
+        for module in own_modules(importable):
+            if module.__name__ not in already:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return bytes(cloudpickle.dumps(value))
+
+
+def game_packages(game: Entry) -> set[str]:
+    """The packages that hold a game. Another process must import them: numba compiles only rules that were imported."""
+    return {top_package(reference) for reference in (game.spec, game.bots) if reference} - {"ludogym"}
+
+
+def module_file(name: str) -> str | None:
+    """The file of a module, in the import path or the working folder. Neither it nor its package is imported."""
+    top, *inner = name.split(".")
+    try:
+        spec = find_spec(top) or PathFinder.find_spec(top, [os.getcwd()])
+    except (ImportError, ValueError):
+        return None
+    for part in inner:
+        folders = spec and spec.submodule_search_locations
+        spec = PathFinder.find_spec(part, list(folders)) if folders else None
+    return spec.origin if spec and spec.has_location else None
 
 
 def own_modules(importable: Collection[str] = ()) -> list[ModuleType]:

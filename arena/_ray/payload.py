@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from ludogym import __version__
 from ludogym.arena._ray.cluster import import_ray, pack
-from ludogym.arena._ray.own_code import top_package
+from ludogym.arena._ray.own_code import game_packages, top_package
 from ludogym.envs.errors import LudogymError, printable
 from ludogym.envs.registry import GAMES, Entry
 
@@ -25,9 +25,9 @@ _OURS = ("ludogym", "ludogym.envs", "ludogym.policies", "ludogym.arena", "ludogy
 
 def make_payload(game: str, contents: Any, parts: Iterable[tuple[str, Any]]) -> Payload:
     """`parts` names the user's objects among the contents, so that one that cannot travel is blamed."""
-    import_ray()  # Its absence is no part's fault.
+    import_ray()  # If Ray is not installed, say so now. Below, that error would be blamed on one of the parts.
     entry = GAMES[game]
-    packages = _game_packages(entry)
+    packages = game_packages(entry)
     if "__main__" in packages:
         raise LudogymError(f"Ray's workers cannot import the game {game} from the running script: give it a module")
     try:
@@ -72,11 +72,6 @@ def worker_failure(cause: BaseException) -> LudogymError:
         return cause
     reason = printable(f"{type(cause).__name__}: " + str(cause).strip().rpartition("\n")[2])
     return LudogymError(f"a Ray worker failed: {reason}. Every node needs the same Ludogym, with the same extras")
-
-
-def _game_packages(game: Entry) -> set[str]:
-    """Workers import these themselves: numba compiles only the rules that an import has declared."""
-    return {top_package(reference) for reference in (game.spec, game.bots) if reference} - {"ludogym"}
 
 
 def _compare(package: str, expected: dict[str, int]) -> None:

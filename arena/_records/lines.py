@@ -6,11 +6,11 @@ import io
 import json
 import os
 import re
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO, TypeAlias
+from contextlib import suppress
+from typing import Any, TypeAlias
 
+from ludogym.envs._io.appending import is_ordinary, locked
 from ludogym.envs.errors import LudogymError, shown
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -40,7 +40,7 @@ def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
                     yield from ((number, part) for part in _unglued(line.strip(_PADDING)) if part)
                     continue
                 yield number, line
-                if not _is_ordinary(file):  # A device may never end its line.
+                if not is_ordinary(file):  # A device may never end its line.
                     return
                 while line and not line.endswith("\n"):
                     line = text.readline(MAX_LINE)
@@ -54,7 +54,7 @@ def encoding_of(path: FilePath) -> str:
 
 
 def _encoding(file: io.BufferedReader) -> str:
-    with _locked(file):  # On Windows a writer's lock makes the first byte unreadable.
+    with locked(file):  # On Windows a writer's lock makes the first byte unreadable.
         return json.detect_encoding(file.peek(4))
 
 
@@ -83,42 +83,3 @@ def is_cut(line: str) -> bool:
     except (ValueError, RecursionError):
         pass
     return False
-
-
-def add_lines(file: BinaryIO, lines: bytes) -> None:
-    """Add all the lines or none. They start on a new line, even if another process was cut off in the middle of one."""
-    try:
-        with _locked(file):
-            size = os.fstat(file.fileno()).st_size if _is_ordinary(file) else None
-            if size:
-                os.lseek(file.fileno(), size - 1, os.SEEK_SET)
-                lines = lines if os.read(file.fileno(), 1) == b"\n" else b"\n" + lines
-            try:
-                left = memoryview(lines)
-                while left:  # Past the file's own buffer, which would keep what a full disk refused.
-                    left = left[os.write(file.fileno(), left) :]
-            except BaseException:
-                if size is not None:
-                    os.ftruncate(file.fileno(), size)
-                raise
-    except OSError as error:
-        raise LudogymError(f"cannot write records to {file.name}: {error.strerror}") from None
-
-
-def _is_ordinary(file: BinaryIO) -> bool:
-    return stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-
-
-@contextmanager
-def _locked(file: BinaryIO) -> Iterator[None]:
-    """The lock is on the file itself, so it holds through any link and leaves nothing behind."""
-    import filelock
-
-    held = False
-    with suppress(OSError):  # Some network file systems have no locks.
-        held = _is_ordinary(file) and filelock.lock_descriptor(file.fileno(), poll_interval=0.005)
-    try:
-        yield
-    finally:
-        if held:
-            filelock.unlock_descriptor(file.fileno())

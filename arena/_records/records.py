@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -20,18 +20,21 @@ from ludogym.arena._records.lines import (
     FORMAT,
     MAX_LINE,
     FilePath,
-    add_lines,
     check_path,
     encoding_of,
     is_cut,
     read_lines,
 )
+from ludogym.arena._stats.conduct import FAULT_KINDS
+from ludogym.envs._io.appending import add_lines
 from ludogym.envs._io.documents import parse_document
-from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, shown, whole_number
+from ludogym.envs.batch import Batch
+from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, check_function, one_of, shown, whole_number
 from ludogym.envs.game import Game, Position
 from ludogym.envs.setup import Setup, load_setup
 
 VERSION = 1
+FORFEIT_VERSION = 2  # Only a forfeited game needs it, so older releases go on reading all the others.
 MAX_NAME = 1000
 _FIELDS = ("game", "date", "bots", "shares", "seed", "actions", "options")
 _NOT_A_LINE = "not a record: each line must be one whole JSON object, with nothing around it"
@@ -51,6 +54,20 @@ def today() -> datetime.date:
     return datetime.datetime.now(datetime.UTC).date()
 
 
+class Forfeit(NamedTuple):
+    """How a game ended before its time: the seat to act failed to move, and all the other sides share the win.
+
+    Attributes:
+        seat: The seat that forfeited.
+        kind: Its fault: "illegal", "error", "timeout" or "unreadable".
+        reason: What happened, in words that follow the bot's name.
+    """
+
+    seat: int
+    kind: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class GameRecord:
     """A finished game, as its seed and its moves.
@@ -66,6 +83,7 @@ class GameRecord:
         version: The version of the format that it was read from.
         payoffs: Each seat's payoff, in a game with payoffs of its own; else None.
         time: When a game at the table ended; None for a match's games.
+        forfeit: If the game was forfeited after the last of its actions, the `Forfeit`; else None.
     """
 
     game: str
@@ -78,6 +96,7 @@ class GameRecord:
     version: int = VERSION
     payoffs: Sequence[float] | None = None
     time: datetime.datetime | None = None
+    forfeit: Forfeit | None = None
 
     @classmethod
     def from_game(cls, game: Game, actions: Iterable[int], bots: Iterable[str]) -> GameRecord:
@@ -91,12 +110,21 @@ class GameRecord:
         Returns:
             The record, which is known to replay.
         """
+        if not isinstance(game, Game):
+            raise LudogymError(f"game must be a ludogym.Game, not {shown(game)}", subject="game")
         if not game.is_over:
             raise LudogymError("only a finished game can be recorded")
-        setup, moves = game.setup, [int(action) for action in actions]
+        if isinstance(bots, str) or not isinstance(bots, Iterable):
+            raise LudogymError(f"bots must list one name a seat, not {shown(bots)}", subject="bots")
+        try:
+            moves = [int(action) for action in actions]
+        except (TypeError, ValueError):
+            raise LudogymError(f"actions must list whole numbers, not {shown(actions)}", subject="actions") from None
+        setup = game.setup
+        bots = _bots(list(bots), setup)
         payoffs = game.returns().tolist() if has_payoffs(setup) else None
         shares = game.shares().tolist()
-        record = cls(setup.game, setup.options, game.seed, moves, list(bots), shares, today(), payoffs=payoffs)
+        record = cls(setup.game, setup.options, game.seed, moves, bots, shares, today(), payoffs=payoffs)
         record = cls.from_json(record.to_json())  # What cannot be read back or replayed must not reach a file.
         try:
             again = record.replay()
@@ -117,7 +145,7 @@ class GameRecord:
         Returns:
             The record, with each field checked. Whether its moves are legal shows when it is replayed.
         """
-        document = parse_document(text, FORMAT, VERSION, MAX_LINE)
+        document = parse_document(text, FORMAT, FORFEIT_VERSION, MAX_LINE)
         if missing := [name for name in _FIELDS if name not in document]:
             raise LudogymError(f"the record lacks {shown(missing[0])}")
         setup = _setup(document["game"], document["options"])
@@ -132,6 +160,7 @@ class GameRecord:
             document["version"],
             _payoffs(document.get("payoffs"), setup),
             _time(document.get("time")),
+            _forfeit(document.get("forfeit"), setup) if document["version"] >= FORFEIT_VERSION else None,
         )
 
     def to_json(self) -> str:
@@ -145,7 +174,10 @@ class GameRecord:
             fields["payoffs"] = self.payoffs
         if self.time is not None:
             fields["time"] = self.time.isoformat()
-        return json.dumps({"format": FORMAT, "version": self.version, **fields}, separators=(",", ":"))
+        if self.forfeit is not None:
+            fields["forfeit"] = self.forfeit._asdict()
+        version = VERSION if self.forfeit is None else FORFEIT_VERSION
+        return json.dumps({"format": FORMAT, "version": version, **fields}, separators=(",", ":"))
 
     @property
     def setup(self) -> Setup:
@@ -207,12 +239,23 @@ class GameRecord:
                 yield step(action)
             except IllegalActionError as error:
                 raise LudogymError(f"the record does not replay: at move {number}, {error}") from None
+        if self.forfeit is not None:
+            if game.current_player != self.forfeit.seat:
+                raise LudogymError(f"the record does not replay: seat {self.forfeit.seat} forfeits, but is not to move")
+            end_by_forfeit(game)
         if not game.is_over:
             raise LudogymError("the record does not replay: its moves stop before the game ends")
         if abs(game.shares() - self.shares).max() > _ROUNDING:
             raise LudogymError(f"the record does not replay: its shares differ from the result, {game.outcome()}")
         if self.payoffs is not None and abs(game.returns() - self.payoffs).max() > _ROUNDING:
             raise LudogymError(f"the record does not replay: its moves give the payoffs {game.returns().tolist()}")
+
+
+def end_by_forfeit(game: Game) -> None:
+    """End a game in play as an illegal move would: the seat to act loses, and all the other sides share the win."""
+    batch = Batch._around(game)
+    batch.play([-1], forfeit=True)
+    game.states.view(np.uint8)[:] = batch.states.view(np.uint8)
 
 
 def has_payoffs(setup: Setup) -> bool:
@@ -271,6 +314,13 @@ def _payoffs(payoffs: Any, setup: Setup) -> list[float] | None:
     return [float(payoff) for payoff in payoffs]
 
 
+def _forfeit(forfeit: Any, setup: Setup) -> Forfeit:
+    if not isinstance(forfeit, dict) or not isinstance(forfeit.get("reason"), str):
+        raise LudogymError(f"a version 2 record needs a forfeit with its seat, kind and reason, not {shown(forfeit)}")
+    seat = whole_number("the forfeit's seat", forfeit.get("seat"), 0, setup.num_players - 1)
+    return Forfeit(seat, one_of("the forfeit's kind", forfeit.get("kind"), FAULT_KINDS), forfeit["reason"])
+
+
 def _date(text: Any) -> datetime.date:
     try:
         return datetime.date.fromisoformat(text)
@@ -317,7 +367,17 @@ def iter_records(
     Returns:
         The whole games, one at a time.
     """
-    faults, any_game = [], False  # Faults wait for the first game: a file of another kind gets one message.
+    check_path(path)
+    check_function("on_cut", on_cut)
+    check_function("on_bad", on_bad)
+    return _records_in(path, on_cut, on_bad)
+
+
+def _records_in(
+    path: FilePath, on_cut: Callable[[str], object] | None, on_bad: Callable[[str], object] | None
+) -> Iterator[GameRecord]:
+    faults = []  # They are reported only once a game has been read, so a file of another kind gets one message.
+    any_game = False
     for _, found in numbered_records(path):
         if isinstance(found, GameRecord):
             any_game = True
@@ -366,6 +426,8 @@ def append_record(path: FilePath, record: GameRecord) -> None:
         path: The file. One that holds anything but records is refused and left as it is.
         record: The game.
     """
+    if not isinstance(record, GameRecord):
+        raise LudogymError(f"record must be a GameRecord, not {shown(record)}", subject="record")
     with open_for_records(path) as file:
         add_lines(file, f"{record.to_json()}\n".encode())
 

@@ -39,7 +39,10 @@ def summary(record: GameRecord) -> str:
 def result(record: GameRecord) -> str:
     winners = [side for side, share in zip(record.setup.sides, record.shares, strict=True) if share]
     payoffs = "" if record.payoffs is None else f", with payoffs {listing([f'{each:+g}' for each in record.payoffs])}"
-    return f"won by {listing(winners)}{payoffs}"
+    forfeit = (
+        "" if record.forfeit is None else f", after a forfeit by seat {record.forfeit.seat} ({record.forfeit.kind})"
+    )
+    return f"won by {listing(winners)}{payoffs}{forfeit}"
 
 
 def narration(record: GameRecord, viewer: int | None = None, tables: bool = False) -> Iterator[str]:
@@ -47,6 +50,10 @@ def narration(record: GameRecord, viewer: int | None = None, tables: bool = Fals
     end = record.replay()  # A record that does not replay is refused before any of it is told.
     end.check_viewer(viewer)
     for position in record.iter_positions():
-        if words := position.narrate(viewer):
+        if not position.state.forfeited and (words := position.narrate(viewer)):
             yield f"{words}\n{position.text(viewer)}\n" if tables and not position.is_over else words
+    if record.forfeit:
+        seat, kind, reason = record.forfeit
+        why = f": it {printable(reason)}" if viewer in (None, seat) else "."  # The reason may name the seat's cards.
+        yield f"{printable(record.bots[seat])} forfeits ({kind}){why}"
     yield f"\n{end.text(viewer)}"

@@ -19,6 +19,7 @@ Whose: TypeAlias = Literal["bot", "seat", "lead"]
 
 _TRIAL_GAMES = 4096
 PAYOFF_FIELDS = ("payoff", "payoff_low", "payoff_high")
+_OPTIONAL_FIELDS = (*PAYOFF_FIELDS, "faults", "retired", "usage")
 
 
 def count_payoffs(tally: Tally, payoffs: Array, seated: Array, finished: Array, lineup: Sequence[int]) -> None:
@@ -62,8 +63,8 @@ def payoff_fields(estimate: Estimate) -> dict[str, float]:
 
 
 def without_unused_payoffs(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A `dict_factory` for `asdict`: games without payoffs of their own show no such fields."""
-    return {name: value for name, value in fields if value is not None or name not in PAYOFF_FIELDS}
+    """A `dict_factory` for `asdict`: it leaves out the fields that do not apply, such as a game's absent payoffs."""
+    return {name: value for name, value in fields if value is not None or name not in _OPTIONAL_FIELDS}
 
 
 @lru_cache(maxsize=8)

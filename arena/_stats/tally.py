@@ -5,12 +5,14 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from ludogym.arena._stats.conduct import Conduct
 from ludogym.envs.authoring.record import Array
 from ludogym.envs.authoring.table import MAX_SEATS
 from ludogym.envs.setup import Setup
@@ -63,6 +65,7 @@ class Tally:
     payoffs: Counter[tuple[str, int, float, float]] = field(default_factory=Counter)
     lowest: float = math.inf  # Of the payoffs.
     highest: float = -math.inf
+    conduct: dict[int, Conduct] = field(default_factory=dict, compare=False)  # By the bot's place in the plan.
 
     @classmethod
     def of(cls, orders: Array, winners: Array, capped: int) -> Tally:
@@ -77,7 +80,10 @@ class Tally:
         self.games += other.games
         self.capped += other.capped
         self.payoffs.update(other.payoffs)
-        self.lowest, self.highest = min(self.lowest, other.lowest), max(self.highest, other.highest)
+        self.lowest = min(self.lowest, other.lowest)
+        self.highest = max(self.highest, other.highest)
+        for bot, conduct in other.conduct.items():
+            self.conduct[bot] = Conduct.total([self.conduct.get(bot), conduct])
 
     def outcomes(self, setup: Setup) -> Outcomes:
         endings, deals = np.array(sorted(self.endings.items()), np.int64).reshape(-1, 2).T
@@ -86,6 +92,16 @@ class Tally:
         seat_of_bot = np.argsort(rotations(seats))[endings >> _ORDER_SHIFT]
         bots = np.take_along_axis(shares, np.array(setup.seat_sides)[seat_of_bot], 2)
         return Outcomes(deals, shares.any(2).sum(1), bots.sum(1), shares.sum(1))
+
+
+def pack_ending(winners: Sequence[int]) -> int:
+    """A deal's ending in the first order round the table, from the winners' bits in each of its rotations."""
+    return sum(bits << MAX_SEATS * rotation for rotation, bits in enumerate(winners))
+
+
+def unpack_ending(ending: int, seats: int) -> list[int]:
+    """The winners' bits in each rotation of a deal."""
+    return [ending >> MAX_SEATS * rotation & (1 << MAX_SEATS) - 1 for rotation in range(seats)]
 
 
 @cache

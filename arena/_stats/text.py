@@ -25,13 +25,28 @@ def heading(result: Any) -> str:
     parts = [
         result.game,
         games_in_words(result.games) + ("" if result.complete else " (stopped early)"),
-        f"seed {result.seed}",
+        "secret seed" if result.seed is None else f"seed {result.seed}",
     ]
     if not getattr(result, "paired", True):
         parts.append("unpaired")
     if result.capped_share:
         parts.append(f"{round(result.capped_share * result.games):,} ended by the cap")
     return ", ".join(parts)
+
+
+def conduct_tables(bots: Sequence[Any]) -> list[str]:
+    """A table of the scores or ratings that have faults, and one of those that called a server, where there are any."""
+    tables = []
+    if faulty := [bot for bot in bots if any((bot.faults or {}).values())]:
+        rows = [[bot.name, *map("{:,}".format, [*bot.faults.values(), bot.retired])] for bot in faulty]
+        tables.append(table([["Faults", *faulty[0].faults, "tables retired at"], *rows]))
+    if callers := [bot for bot in bots if bot.usage]:
+        columns = list(dict.fromkeys(name for bot in callers for name in bot.usage))
+        rows = [
+            [bot.name, *(f"{bot.usage[name]:,}" if name in bot.usage else "-" for name in columns)] for bot in callers
+        ]
+        tables.append(table([["Language model", *(name.replace("_", " ") for name in columns)], *rows]))
+    return tables
 
 
 def games_in_words(count: int) -> str:

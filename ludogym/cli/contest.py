@@ -1,14 +1,13 @@
 """What the commands that play games share: their flags, and reporting the finished games whatever stops them."""
 
 import argparse
-import inspect
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ludogym.arena._contests.defaults import DEFAULT_GAMES
+from ludogym.arena._contests.defaults import DEFAULT_GAMES, DEFAULT_SEED
 from ludogym.cli._outputs import write_each
 from ludogym.cli._process import output_to_stderr
 from ludogym.cli.cluster import add_cluster_options, cluster_options
@@ -16,20 +15,25 @@ from ludogym.cli.common import add_game_argument, add_game_options, game_options
 from ludogym.envs.errors import LudogymError, printable
 
 BOTS = (
-    "random, greedy, expert, search[:N], learned, master[:N[:FILE]], a .safetensors file, sb3:FILE.zip, module:name "
-    "or module:factory:ARG; LABEL=BOT gives it a name"
+    "random, greedy, expert, search[:N], learned, master[:N[:FILE]], a .safetensors, .onnx or .py file, sb3:FILE.zip, "
+    "module:name, module:factory:ARG, 'exec:COMMAND' or openai-api:MODEL; LABEL=BOT gives it a name"
 )
 _NAMED_LINES = 10
 
 
-def add_contest_arguments(parser: argparse.ArgumentParser, games_help: str) -> None:
+def add_contest_arguments(parser: argparse.ArgumentParser, games_help: str, *, needs_bots: bool = True) -> None:
     add_game_argument(parser)
-    parser.add_argument("bots", nargs="+", metavar="BOT", help=BOTS)
+    # With nargs="*", Python 3.11 would find no bots in "GAME --games 5 BOT BOT".
+    parser.add_argument("bots", nargs="+", default=[], metavar="BOT", help=BOTS).required = needs_bots
     parser.add_argument(
         "--games", type=int, default=DEFAULT_GAMES, metavar="N", help=f"{games_help} (default %(default)s)"
     )
     parser.add_argument(
-        "--seed", type=_seed, default=0, metavar="S", help="one seed gives one result (default 0); 'secret' draws one"
+        "--seed",
+        type=_seed,
+        default=DEFAULT_SEED,
+        metavar="S",
+        help="one seed gives one result (default 0); 'secret' draws one",
     )
     parser.add_argument("--record", metavar="FILE", help="add every game to this JSON Lines file")
     add_json_flag(parser)
@@ -44,12 +48,33 @@ def _seed(text: str) -> int | None:
         raise argparse.ArgumentTypeError("give a whole number, or 'secret'") from None
 
 
-def add_unpaired_flag(parser: argparse.ArgumentParser) -> None:
+def add_unpaired_flag(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--unpaired",
         action="store_true",
         help="deal afresh for every game; use it with --seed secret for bots that are not trusted to forget",
     )
+
+
+def add_fault_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("faults and clocks")
+    group.add_argument(
+        "--on-fault",
+        choices=("stop", "forfeit", "random"),
+        type=str.lower,
+        help="when a bot fails: stop the run (default), let it lose that game, or make a random move for it",
+    )
+    group.add_argument(
+        "--move-seconds",
+        type=float,
+        metavar="S",
+        help="the limit for a move; your bots then run in processes of their own",
+    )
+
+
+def fault_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags that were given. Those left out are not passed on, since `entrants` changes their defaults."""
+    return {name: value for name in ("on_fault", "move_seconds") if (value := getattr(arguments, name)) is not None}
 
 
 def add_json_flag(parser: argparse._ActionsContainer) -> None:
@@ -87,7 +112,7 @@ def run_contest(
     def writers(result: Any) -> Iterator[Callable[[], None]]:
         if result.games:
             yield lambda: show(result, arguments)
-            if arguments.record:
+            if arguments.record and not keywords.get("out"):  # A league's result also counts earlier runs' games.
                 yield lambda: note(f"Added {games_in_words(result.games)} to {arguments.record}.")
             if save:
                 yield lambda: save(result)
@@ -104,16 +129,20 @@ def play_and_report(
     """Call each of the result's writers, whatever stops the games or the other writers."""
     from ludogym.arena._contests.running import Interrupted, Stopped
 
-    play = inspect.unwrap(play)  # The flags have already told the arena's keywords from the game's.
+    # This skips the outer decorator, `game_options_win`: the flags have already told our keywords from the game's.
+    play = getattr(play, "__wrapped__", play)
     keywords |= cluster_options(arguments) | {"record": arguments.record}
     try:
         with progress_bar("Playing") as progress, output_to_stderr():
             given = (arguments.game, arguments.bots, arguments.games, arguments.seed)
             result = play(*given, progress=progress, game_options=game_options(arguments), **keywords)
-    except (Stopped, Interrupted) as stop:
+    except (Stopped, KeyboardInterrupt) as stop:
         try:
-            write_each(writers(stop.result))
+            if isinstance(stop, Stopped | Interrupted):
+                write_each(writers(stop.result))
         except LudogymError as error:  # It must not hide why the games stopped.
             note(str(error))
+        if isinstance(stop, KeyboardInterrupt) and (bot := getattr(stop, "bot", None)):
+            note(f"Ctrl-C came while waiting for the bot '{bot}'.")
         raise
     write_each(writers(result))

@@ -1,11 +1,11 @@
-"""`ludogym match`."""
+"""The `ludogym match` command, which plays one bot a seat against the others."""
 
 import argparse
 from typing import Any
 
 from ludogym.cli._outputs import check_outputs, input_files
 from ludogym.cli.common import game_options
-from ludogym.cli.contest import add_contest_arguments, add_unpaired_flag, run_contest
+from ludogym.cli.contest import add_contest_arguments, add_fault_flags, add_unpaired_flag, fault_options, run_contest
 
 
 def add_commands(subparsers: Any) -> None:
@@ -30,6 +30,7 @@ def add_commands(subparsers: Any) -> None:
         help="how near counts as level, in win share or in the game's own payoff (default %(default)s)",
     )
     add_unpaired_flag(parser)
+    add_fault_flags(parser)
     parser.set_defaults(run=run)
 
 
@@ -38,6 +39,5 @@ def run(arguments: argparse.Namespace) -> None:
 
     inputs = input_files(arguments.bots, game_options(arguments))
     check_outputs({"--record": arguments.record}, inputs, {"--record": "record"})
-    run_contest(
-        match, arguments, until_decided=arguments.until_decided, margin=arguments.margin, paired=not arguments.unpaired
-    )
+    verdict = {"until_decided": arguments.until_decided, "margin": arguments.margin}
+    run_contest(match, arguments, paired=not arguments.unpaired, **verdict, **fault_options(arguments))

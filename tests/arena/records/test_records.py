@@ -159,7 +159,10 @@ def test_a_resaved_file_reads_the_same(form, path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 2}, "version 2 is unknown"),
+        ({"version": 3}, "version 3 is unknown"),
+        ({"version": 2}, "needs a forfeit"),
+        ({"version": 2, "forfeit": {"seat": 9, "kind": "error", "reason": ""}}, "the forfeit's seat"),
+        ({"version": 2, "forfeit": {"seat": 0, "kind": "late", "reason": ""}}, "the forfeit's kind"),
         ({"game": "chess"}, "unknown game"),
         ({"options": {"deck": "deck.csv"}}, "must map card names"),
         ({"seed": 1.5}, "seed must be"),
