@@ -14,7 +14,7 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ludogym.arena._league.leaderboard import leaderboard
 from ludogym.arena._league.logs import FolderLogs
@@ -44,7 +44,7 @@ class Rules(NamedTuple):
     games: int
     seed: int | None  # None if it is secret.
     paired: bool
-    on_fault: str
+    on_fault: Literal["stop", "forfeit", "random"]
     move_seconds: float | None
 
 

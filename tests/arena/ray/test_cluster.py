@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 import ray
 from arena_bots import FAULTS, Faulty, First
+from arena_program import spelled
 from ray_cluster import another_job, comes_free, live_nodes, on_note, ray_cluster, run_sealed
 
 from ludogym import LudogymError, collect, from_torch
@@ -86,6 +87,23 @@ class TestTwoNodes:
         __import__("own_bot")
         shutil.rmtree(folder)
         agree(match, "facestamp", ["own_bot:Bot", "greedy"], games=100)
+
+    def test_programs_faults_and_retirements_give_the_local_result(self, agree):
+        bots = {"unlucky": spelled("exit", 100), "hopeless": spelled("illegal", 1), "sound": "greedy"}
+        result = agree(match, "facestamp", bots, games=100, on_fault="random")
+        assert result.bots["hopeless"].retired == 1 and result.bots["unlucky"].faults["error"] > 0
+
+    def test_the_callers_changes_to_the_environment_outlast_a_connection(self, cluster, monkeypatch):
+        monkeypatch.setattr(os, "environ", os.environ.copy() | {"GOES": "1", "CHANGES": "1"})
+        before = dict(os.environ)
+        monkeypatch.setattr("ray.is_initialized", lambda: False)  # So that this connection does all but start Ray.
+        monkeypatch.setattr("ray.init", lambda *_, **__: os.environ.update(SET_BY_RAY="1"))
+        monkeypatch.setattr("ray.shutdown", lambda: None)
+        with connect("local", 1):
+            os.environ.update(CHANGES="2", COMES="3")
+            del os.environ["GOES"]
+        del before["GOES"]
+        assert os.environ == before | {"CHANGES": "2", "COMES": "3"}
 
     def test_a_verdict_comes_at_the_local_game(self, agree):
         result = agree(match, "facestamp", ["expert", "greedy"], games=100_000, until_decided=True, paired=False)
