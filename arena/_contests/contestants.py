@@ -21,8 +21,8 @@ from ludogym.envs.errors import LudogymError, one_of, printable, shown
 from ludogym.envs.players import close_games, prepare
 from ludogym.envs.registry import find_game
 from ludogym.envs.setup import Setup
-from ludogym.policies._adapters._processes.hosted import HostedBot
 from ludogym.policies._adapters._processes.log import Entry
+from ludogym.policies._adapters.hosted import HostedBot
 from ludogym.policies._adapters.program import ProgramBot
 from ludogym.policies._forms import (
     OPENAI_PREFIX,

@@ -10,7 +10,7 @@ import torch
 
 import ludogym
 from ludogym import cli
-from ludogym.web._unfinished import Unfinished
+from ludogym.web._stored import StoredTable
 
 SETTINGS = """version = 1
 steps = 1024
@@ -69,7 +69,7 @@ def store_games(folder):
         game.step(actions[-1])
     (folder / "game.json").write_text(game.to_json(), "utf-8")
     seated = ["Ada (person)", "greedy", "expert"]
-    in_progress = Unfinished(game.setup, seated, 5, actions, datetime.datetime.now(datetime.UTC), 0)
+    in_progress = StoredTable(game.setup, seated, 5, actions, datetime.datetime.now(datetime.UTC), 0)
     (folder / "table.json").write_text(in_progress.to_json(), "utf-8")
 
 

@@ -14,7 +14,7 @@ from release import promises
 
 import ludogym
 from ludogym import cli
-from ludogym.web._unfinished import Unfinished
+from ludogym.web._stored import StoredTable
 from ludogym.web.offers import Offer
 from ludogym.web.room import Room
 from ludogym.web.server import make_app
@@ -165,5 +165,5 @@ def test_a_stored_game_in_progress_opens_at_the_table_where_it_stood(tmp_path):
     room = Room([Offer("facestamp", {}, [], ["random"])], tmp_path / "games.jsonl", None)
     client = httpx.AsyncClient(transport=httpx.ASGITransport(make_app(room, 8000)), base_url="http://127.0.0.1:8000")
     assert asyncio.run(client.get("/api/tables/kept")).status_code == 200
-    in_progress = Unfinished.from_json((SECOND / "table.json").read_bytes())
+    in_progress = StoredTable.from_json((SECOND / "table.json").read_bytes())
     assert in_progress.replay().to_json() == ludogym.Game.from_json((SECOND / "game.json").read_bytes()).to_json()

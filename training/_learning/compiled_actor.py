@@ -50,8 +50,8 @@ def choose_moves(
 ) -> None:
     """Sample a move for each decision, and write its log-probability and the position's value.
 
-    Decision `row` has the moves from `edges[row]` to `edges[row + 1]`, and `picks` counts from the first of them. A pick
-    that is not negative is a teacher's, and stays. `draws` are uniform numbers from 0 to 1.
+    Decision `row` has the moves from `edges[row]` to `edges[row + 1]`, and `picks` counts from the first of them. A
+    pick that is not negative is a teacher's, and stays. `draws` are uniform numbers from 0 to 1.
     """
     logits = stack_floats(MAX_ACTIONS)
     move_values = stack_floats(MAX_ACTIONS)

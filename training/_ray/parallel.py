@@ -11,8 +11,8 @@ import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
-from ludogym.training._learning.algorithm_state import parameters_in
 from ludogym.training._learning.ppo import PPO
+from ludogym.training._run.algorithm_state import parameters_in
 from ludogym.training._run.checkpoint import Checkpoint
 from ludogym.training._run.learner import Learner
 from ludogym.training._settings.hooks import Hooks

@@ -17,7 +17,6 @@ from ludogym.envs.batch import Batch, spread_seeds
 from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.players import check_policy, prepare
 from ludogym.training._learning.algorithm import Algorithm, Provisions
-from ludogym.training._learning.algorithm_state import parameters_in, restore_state, save_state
 from ludogym.training._learning.collector import Collector
 from ludogym.training._learning.device import (
     MAX_THREADS as MAX_THREADS,
@@ -33,6 +32,7 @@ from ludogym.training._learning.ppo import PPO, SelfPlayPPO
 from ludogym.training._networks.model import SAMPLED_MOVES, Network, Trainable, to_array
 from ludogym.training._networks.move_network import MoveNetwork
 from ludogym.training._networks.own import OwnNetwork
+from ludogym.training._run.algorithm_state import parameters_in, restore_state, save_state
 from ludogym.training._run.checkpoint import MAX_METRIC, Checkpoint
 from ludogym.training._run.decks import check_decks, deck_number, deck_tables
 from ludogym.training._settings.config import passes

@@ -12,6 +12,7 @@ Only the standard library is imported at the top, so the launcher starts quickly
 
 import ctypes
 import glob
+import importlib
 import json
 import os
 import resource
@@ -53,8 +54,7 @@ def _runner(request: dict[str, Any]) -> Callable[[], None]:
     if "words" in request:
         return partial(_become, request["words"])
     sys.path[:] = request["path"]
-    from ludogym.policies._adapters._processes import host
-
+    host = importlib.import_module(request["host"])
     return partial(host.serve, host.table_setup(request["entry"], request["options"]))
 
 

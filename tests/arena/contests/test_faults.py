@@ -16,8 +16,7 @@ from arena_program import is_alive, messages_in, spelled
 
 from ludogym import Game, LudogymError, from_text, match, read_records, tournament
 from ludogym.arena import BotFault, Interrupted, Stopped
-from ludogym.policies._adapters import program
-from ludogym.policies._adapters._processes import hosted
+from ludogym.policies._adapters import hosted, program
 from ludogym.policies._adapters._processes.child import launcher
 
 slow = pytest.mark.slow

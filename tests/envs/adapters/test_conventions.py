@@ -47,5 +47,6 @@ def test_info_has_the_same_keys_and_types_from_reset_on(build, opponents, option
         assert form(info) == expected
         ends += np.sum(ended)
         if ended is True:
-            assert form(info := env.reset()[1]) == expected
+            info = env.reset()[1]
+            assert form(info) == expected
     assert ends > 1

@@ -10,12 +10,16 @@ import pytest
 from support.rules.tables import EFFORT, at_every_table
 
 from ludogym import Game, LudogymError, choose_action, new_game
-from ludogym.envs._states.positions import build
+from ludogym.envs._states.positions import lay_out, run_to_decision
 from ludogym.envs._states.saving import check_position
 from ludogym.envs.batch import Batch
 
 CHARACTERS = ["Santa", "Befana", "Bunny", "Jack"]
 ALMOST = ["eye", "eye", "ear", "ear", "mouth"]
+
+
+def build(setup, position, seed):
+    return run_to_decision(setup, lay_out(setup, position, seed))
 
 
 def view(game, seat):

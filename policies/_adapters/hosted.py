@@ -1,4 +1,4 @@
-"""The referee's stand-in for a Python bot that runs in a process of its own. `host.py` is the other end."""
+"""The referee's stand-in for a Python bot that runs in a process of its own. `HOST` is the other end."""
 
 import base64
 import dataclasses
@@ -17,6 +17,7 @@ from ludogym.policies._adapters._processes.child import ChildFailed
 from ludogym.policies._adapters.program import Moves, ProgramBot, Session
 from ludogym.policies._adapters.row_by_row import FAULT_KINDS, MAX_REASON
 
+HOST = "ludogym.policies._host"  # The module that the bot's process runs.
 LOAD_SECONDS = 30.0  # Under a clock, the time for importing the bot's file and making the bot.
 
 
@@ -41,7 +42,8 @@ class HostedBot(ProgramBot):
         entry = dataclasses.asdict(find_game(setup.game))
         if entry["spec"].startswith("__main__:"):
             raise LudogymError(f"a bot's own process cannot import {setup.game} from this script: give it a module")
-        return {"path": [os.path.abspath(folder) for folder in sys.path], "entry": entry, "options": setup.options}
+        path = [os.path.abspath(folder) for folder in sys.path]
+        return {"host": HOST, "path": path, "entry": entry, "options": setup.options}
 
     def _greet(self, session: Session, setup: Setup) -> None:
         session.child.send(messages.start_line(setup, **self._source))
