@@ -7,6 +7,7 @@ import argparse
 import runpy
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,8 @@ from ludogym.training._settings.config_file import read_config
 
 EXAMPLE = DOCS.parent / "examples" / "leduc"
 EXACT = runpy.run_path(str(EXAMPLE / "exact.py"))
+NFSP = runpy.run_path(str(EXAMPLE / "nfsp.py"))
 MARKS = (0.1, 0.2, 0.5, 1.0)  # Shares of the run.
-KEEP_EVERY = 200_000
 
 
 def ours(folder: Path, steps: int, **settings: Any) -> list[tuple[float, Path]]:
@@ -32,15 +33,21 @@ def ours(folder: Path, steps: int, **settings: Any) -> list[tuple[float, Path]]:
 
     ludogym.train("leduc", folder / "warm", steps=1, eval_games=12, threads=1)
     began = time.process_time()
-    quiet = {"threads": 1, "eval_games": 12, "checkpoint_seconds": 1e6, "keep_every": KEEP_EVERY}
+    quiet = {"threads": 1, "eval_games": 12, "checkpoint_seconds": 1e6, "keep_every": max(steps // 10, 1)}
     ludogym.train("leduc", folder / "run", steps=steps, callback=clock, **settings | quiet)
     kept = {int(path.stem): path for path in (folder / "run" / "policies").iterdir()}
     nearest = [min(kept, key=lambda step: abs(step - mark * steps)) for mark in MARKS]
     return [(spent[step], kept[step]) for step in nearest]
 
 
+def row(label: str, points: Iterable[tuple[float, float]]) -> list[str]:
+    return [label, *(f"{nash_conv:.3f} ({seconds:.0f} s)" for seconds, nash_conv in points)]
+
+
 def mccfr(seconds: list[float]) -> list[float]:
-    solver, spent, results = pyspiel.OutcomeSamplingMCCFRSolver(EXACT["THEIRS"], seed=0), 0.0, []
+    solver = pyspiel.OutcomeSamplingMCCFRSolver(EXACT["THEIRS"], seed=0)
+    spent = 0.0
+    results = []
     for limit in seconds:
         while spent < limit:
             began = time.process_time()
@@ -59,21 +66,24 @@ def exploited(label: str, bot: Any, minutes: float) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=60_000_000, help="of the training run")
+    parser.add_argument("--steps", type=int, default=60_000_000, help="of PPO's run")
+    parser.add_argument("--nfsp-steps", type=int, default=40_000_000, help="of NFSP's run")
     parser.add_argument("--minutes", type=float, default=1, help="for each exploit")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        marks = ours(Path(folder), arguments.steps, **read_config(EXAMPLE / "train.toml")[0])
+        marks = ours(Path(folder, "ppo"), arguments.steps, **read_config(EXAMPLE / "train.toml")[0])
+        nfsp = ours(Path(folder, "nfsp"), arguments.nfsp_steps, algorithm=NFSP["NFSP"], **NFSP["SETTINGS"])
         seconds = [spent for spent, _ in marks]
         curves = [
-            ["`ludogym train`", *(f"{EXACT['nash_conv'](policy):.3f}" for _, policy in marks)],
-            ["OpenSpiel's outcome-sampling MCCFR, in C++", *(f"{value:.3f}" for value in mccfr(seconds))],
+            row(label, ((spent, EXACT["nash_conv"](policy)) for spent, policy in run))
+            for label, run in (("PPO", marks), ("NFSP", nfsp))
         ]
+        curves.append(row("OpenSpiel's outcome-sampling MCCFR, in C++", zip(seconds, mccfr(seconds), strict=True)))
         print(curves, flush=True)
-        bots = {"`random`": "random", "the first policy above": marks[0][1], "the last": marks[-1][1]}
+        bots = {"`random`": "random", "PPO's first policy above": marks[0][1], "its last": marks[-1][1]}
         found = [exploited(label, bot, arguments.minutes) for label, bot in bots.items()]
     texts = {
-        "nash": table(["NashConv after CPU seconds", *(f"{spent:.0f}" for spent in seconds)], curves),
+        "nash": table(["NashConv (CPU time)", *(f"{mark:.0%} of the run" for mark in MARKS)], curves),
         "exploit": table(["Chips a game won from", "`exploit` finds", "Exact best response"], found),
     }
     rewrite_page(DOCS / "own-game.md", texts)

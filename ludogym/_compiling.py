@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -100,8 +101,8 @@ def rules(setup: Setup) -> None:
     batch.deal([0, 1])
     batch.reveal()
     batch.advance([-1, -1])
-    batch.waiting_for_others([0, 0])
-    for row in np.flatnonzero(~batch.over()):
+    batch.waiting_for_others(np.zeros(2, np.int64))
+    for row in np.flatnonzero(~batch.over()).tolist():
         batch.load(batch.game(row).resample(0), [row])
     batch.play([-1], [0], forfeit=True)
     batch.play_out()
@@ -114,10 +115,10 @@ def searches(setup: Setup) -> None:
 
 def environments(setup: Setup) -> None:
     env_id = find_game(setup.game).env_id
-    for options in ({}, {"events": 1}) if setup.events else ({},):
-        env = gymnasium.make(env_id, opponents="random", **options)
+    for events in (0, 1) if setup.events else (0,):
+        env = gymnasium.make(env_id, opponents="random", events=events)
         env.step(env.reset(seed=0)[1]["action_mask"].argmax())
-        envs = gymnasium.make_vec(env_id, 2, opponents="random", **options)
+        envs = gymnasium.make_vec(env_id, 2, opponents="random", events=events)
         envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(1))
 
 
@@ -134,7 +135,7 @@ def training(setup: Setup) -> None:
     for deterministic in (False, True):
         bots = [ludogym.from_torch(model, deterministic)] * setup.num_players
         ludogym.match(setup.game, bots, games=setup.num_players)
-    small = {"steps": 64, "rollout": 64, "batch_size": 64, "num_envs": 8, "hidden": (16,), "eval_games": 12}
+    small: dict[str, Any] = dict.fromkeys(("steps", "rollout", "batch_size", "num_envs", "eval_games"), 64)
     for lens in range(len(lenses(setup.game)) + 1):
         with tempfile.TemporaryDirectory() as folder:
             ludogym.train(setup.game, folder, lens=lens, haste=0.01 * bool(lens), device="cpu", threads=1, **small)

@@ -1,8 +1,12 @@
 """Parts of a run as a user would write them."""
 
+from collections import deque
+
 import numpy as np
 import torch
 from torch import nn
+
+from ludogym.training import Algorithm, Decisions
 
 
 class Awkward(nn.Module):
@@ -50,3 +54,37 @@ class Diary:
         for number, reward in zip(ids.tolist(), rewards, strict=True):
             self.open.remove(number)
             self.ended[number] = reward
+
+
+class Reinforce(Algorithm):
+    """An on-policy idea: only the loss is its own."""
+
+    def loss(self, batch):
+        logits, values = self.evaluate(batch)
+        logs = logits.log_softmax(1).gather(1, batch.actions[:, None])[:, 0]
+        self.log("mean_advantage", batch.advantages.mean())
+        return -(logs * batch.advantages).mean() + (values - batch.returns).square().mean()
+
+
+class Replaying(Algorithm):
+    """An off-policy idea, with every kind of state that a checkpoint must hold."""
+
+    def build(self):
+        self.target = self.new_network()
+        self.temperature = torch.zeros((), requires_grad=True)
+        self.second_optimizer = torch.optim.Adam([self.temperature], 0.1)
+        self.replay = deque(maxlen=3)
+        self.notes = {"updates": 0, "sizes": [], "table": np.zeros(2), "best": float("inf")}
+
+    def act(self, batch):
+        logits, values = self.evaluate(batch, self.target)
+        return (logits / 2).softmax(1), values
+
+    def update(self, rollout):
+        self.replay.append(rollout)
+        super().update(Decisions.cat(list(self.replay)))
+        self.optimize((self.temperature - 1).square(), self.second_optimizer)
+        self.target.load_state_dict(self.network.state_dict())
+        self.notes["updates"] += 1
+        self.notes["sizes"].append(len(rollout))
+        self.notes["table"] += 1

@@ -295,7 +295,8 @@ class _Judge:
 
         def score(bot: int) -> Score:
             conduct = tally.conduct.get(bot, Conduct()).result_fields()
-            return Score(plan.names[bot], *wins(outcomes.bots[:, bot]), **paid("bot", bot), **conduct)
+            share, low, high = wins(outcomes.bots[:, bot])
+            return Score(plan.names[bot], share, low, high, **paid("bot", bot), **conduct)
 
         seats = {side: seat for seat, side in enumerate(setup.seat_sides)}
         return MatchResult(

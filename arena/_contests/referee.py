@@ -69,7 +69,7 @@ class Contestant:
         is_python = is_users_python(policy)
         self._captures_prints = captures_prints and is_python
         is_guarded = is_python and on_fault != "stop" and not reads_words(policy)
-        self.policy = RowByRow(policy, self.log.add_note) if is_guarded else policy
+        self.policy: Any = RowByRow(policy, self.log.add_note) if is_guarded else policy
 
     def choose(self, batch: Batch, rows: Array) -> Array:
         """Ask the bot, and add the time and the calls that it took to its conduct."""

@@ -18,7 +18,11 @@ from ludogym.envs._io.writing import write_atomically
 PAGE = "benchmarks.md"
 SAVED = "benchmarks.json"
 FORMAT = 3
-NEEDS = {"crazy_eights": ("open_spiel",), "leduc": ("open_spiel", "pgx", "jax", "rlcard", "pettingzoo")}
+NEEDS = {
+    "crazy_eights": ("open_spiel",),
+    "leduc": ("open_spiel", "pgx", "jax", "rlcard", "pettingzoo"),
+    "jax": ("pgx", "jax"),
+}
 
 
 def make_parser() -> argparse.ArgumentParser:

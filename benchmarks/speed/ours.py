@@ -1,5 +1,7 @@
 """The loops that are timed in Ludogym. They also run on the baseline, so they use only what it has."""
 
+import shlex
+import sys
 import time
 from functools import cache
 from random import random
@@ -19,6 +21,13 @@ IDS = {"facestamp": "ludogym/FaceStamp-v0", "beffababbo": "ludogym/BeffaBabbo-v0
 SETTLING_STEPS = 200  # Games that start together stay in step for a while, which flatters the branch predictor.
 SPARE_DRAWS = 4096
 MATCH_GAMES = 96
+PROGRAM_GAMES = 120
+FIRST_LEGAL = """
+import json, sys
+for line in sys.stdin:
+    if (message := json.loads(line))["type"] == "move":
+        print(json.dumps({"action": message["legal"][0]}), flush=True)
+"""
 SIMULATIONS = 200
 POSITIONS = 4
 EACH_BYTE = np.uint64(0x0101010101010101)
@@ -137,6 +146,20 @@ def match(game: str) -> Loop:
         return decisions
 
     return Loop(play)
+
+
+def program(game: str) -> Loop:
+    """A program that plays its first legal action, against `random`. It shares the core, and the clock is the wall's."""
+    others = ["random"] * (ludogym.make_setup(game).num_players - 1)
+    bots = [f"exec:{shlex.join([sys.executable, '-c', FIRST_LEGAL])}", *others]
+    games = ludogym.collect(game, bots, PROGRAM_GAMES, 0, paired=True)
+    moves = int(np.count_nonzero(games.bots == 0))
+
+    def play() -> int:
+        ludogym.match(game, bots, PROGRAM_GAMES, 0)
+        return moves
+
+    return Loop(play, clock=time.perf_counter)
 
 
 def master(game: str) -> Loop:

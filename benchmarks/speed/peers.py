@@ -62,7 +62,7 @@ def open_spiel_playouts(name: str, route: str) -> Loop:
     return Loop({"evaluate_bots": with_bots, "RandomRolloutEvaluator": with_rollouts}[route])
 
 
-def _pick_rows(masks: Any, draws: Any) -> Any:
+def pick_in_jax(masks: Any, draws: Any) -> Any:
     totals = masks.cumsum(1)
     return (totals <= (draws * totals[:, -1]).astype(totals.dtype)[:, None]).sum(1)
 
@@ -79,7 +79,7 @@ def pgx(scan: bool, generator: str) -> Loop:
     def move(carry: Any, draws: Any) -> tuple[Any, None]:
         state, key = carry
         keys = jax.random.split(key, BATCH + 1)
-        return (step(state, _pick_rows(state.legal_action_mask, draws), keys[1:]), keys[0]), None
+        return (step(state, pick_in_jax(state.legal_action_mask, draws), keys[1:]), keys[0]), None
 
     keys = jax.random.split(jax.random.key(0, impl=generator), BATCH + 1)
     carry = jax.jit(jax.vmap(env.init))(keys[1:]), keys[0]
@@ -105,7 +105,7 @@ def pgx_episodes(generator: str) -> Loop:
     env = pgx.make("leduc_holdem")
 
     def move(state: Any, draws: Any) -> tuple[Any, Any]:
-        return jax.vmap(env.step)(state, _pick_rows(state.legal_action_mask, draws)), (~state.terminated).sum()
+        return jax.vmap(env.step)(state, pick_in_jax(state.legal_action_mask, draws)), (~state.terminated).sum()
 
     @jax.jit
     def episodes(key: Any, draws: Any) -> tuple[Any, Any, Any]:

@@ -57,15 +57,7 @@ def leduc() -> dict[str, Race]:
         "batch": {
             "ours": _ours("batch", "leduc", None),
             "reused": {"copy=False": _ours("batch", "leduc", None, copy=False)["make_vec"]},
-            "Pgx": {
-                f"{name},{generator}": route("Pgx", maker, generator=generator, **options)
-                for name, maker, options in (
-                    ("jit", "peers:pgx", {"scan": False}),
-                    ("scan", "peers:pgx", {"scan": True}),
-                    ("episodes", "peers:pgx_episodes", {}),
-                )
-                for generator in ("threefry2x32", "rbg")
-            },
+            "Pgx": _pgx_routes(),
         },
         "single": {
             "ours": {
@@ -110,4 +102,24 @@ def events() -> dict[str, Race]:
         }
         for game in TITLES
         for api, opponents in (("single", "learned-v1"), ("batch", None))
+    }
+
+
+def jax() -> dict[str, Race]:
+    """Under `jit`, `scan` and `vmap`. Pgx gets all its routes, and its fastest counts."""
+    scanned = {game: {"to_jax": route("JAX", "in_jax:scanned", game=game)} for game in (*TITLES, "leduc")}
+    races = {game: {"ours": scanned[game], "make_vec": _ours("batch", game, None)} for game in TITLES}
+    return races | {"leduc": {"ours": scanned["leduc"], "Pgx": _pgx_routes()}}
+
+
+def protocol() -> dict[str, Race]:
+    return {game: {"ours": {"exec:": route("ours", "ours:program", game=game)}} for game in TITLES}
+
+
+def _pgx_routes() -> dict[str, Route]:
+    makers = (("jit", "peers:pgx", {"scan": False}), ("scan", "peers:pgx", {"scan": True}))
+    return {
+        f"{name},{generator}": route("Pgx", maker, generator=generator, **options)
+        for name, maker, options in (*makers, ("episodes", "peers:pgx_episodes", {}))
+        for generator in ("threefry2x32", "rbg")
     }

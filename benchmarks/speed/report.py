@@ -28,6 +28,7 @@ WITH_EVENTS = {"single": "`gym.make`, `learned-v1`", "batch": "1,024 games, `Non
 BESIDE_PEERS = (
     ("1,024 Leducs", "leduc", "batch", "ours", "Pgx"),
     ("1,024 Leducs", "leduc", "batch", "reused", "Pgx"),
+    ("1,024 Leducs", "jax", "leduc", "ours", "Pgx"),
     *(("One Leduc", "leduc", "single", "ours", peer) for peer in ("OpenSpiel", "RLCard", "PettingZoo")),
     ("1,024 FaceStamps", "crazy_eights", "batch", "ours", "OpenSpiel"),
     ("FaceStamp playouts", "crazy_eights", "playouts", "ours", "OpenSpiel"),
@@ -110,6 +111,10 @@ def _costs(groups: Result) -> Rows:
             sides = [[fastest(races[f"{game} {api}"][side])[1] for side in ("with", "without")] for game in TITLES]
             cells = (ratio(*rates) for rates in sides)
             yield [f"`events={EVENTS}`, {label}", *cells]
+    if races := groups.get("jax"):
+        yield ["`to_jax`, 1,024 games", *(_cell(races[game], "ours", "make_vec") for game in TITLES)]
+    if races := groups.get("protocol"):
+        yield ["A trivial `exec:` program", *(short(median(fastest(races[game]["ours"])[1])) for game in TITLES)]
 
 
 def _first_use(groups: Result) -> Rows:

@@ -16,7 +16,9 @@ from benchmarks.speed.processes import CORES, Ask, Checkout
 from benchmarks.speed.races import SIDES, TITLES, Race
 from benchmarks.speed.timing import Result
 
-RACES = {each.__name__: each for each in (races.baseline, races.crazy_eights, races.leduc, races.threads, races.events)}
+RACES = {
+    name: getattr(races, name) for name in ("baseline", "crazy_eights", "leduc", "jax", "threads", "events", "protocol")
+}
 GROUPS = (*RACES, "warm", "first_use", "memory")
 SIZES = (1_000, 10_000, 100_000)
 FIRST_STEP = """

@@ -43,7 +43,7 @@ class TableCheck:
         referee, rng = self.referee, self._rng
         weights = [rng.lognormvariate(0, 2 * (seed % 2)) for _ in range(self._setup.num_actions)]
         playing = referee.blank(seed)
-        decisions = []
+        decisions: list[Any] = []
         referee.advance(playing, None, self._check_event)
         while True:
             for seat in range(self._setup.num_players):

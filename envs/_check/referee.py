@@ -80,7 +80,7 @@ def call_witness(states: Array, kits: Array, seat: int, out: Array) -> None:
     out[0], out[1], out[2], out[3], out[4] = witness(states[0], kits[0], seat)
 
 
-def call_reseed(states: Array, seed: int) -> None:
+def call_reseed(states: Array, seed: Any) -> None:
     reseed(states[0], seed)
 
 

@@ -6,6 +6,7 @@ changed something that the seat knows. `redeal` is blamed when both the observat
 
 import random
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -98,7 +99,10 @@ def check_events(referee: Referee, pair: tuple[Playing, Playing], seat: int, rng
     if one["player"] != seat or _left_by_redeal(referee, one, other):
         return False
     versus = "without `resample`" if other.line.is_resampled else f"with the seed {one.line.seed}"
-    told = {"witness": (other_heard.events, heard.events), "narrate": (other_heard.sentences, heard.sentences)}
+    told: dict[str, tuple[list[Any], list[Any]]] = {
+        "witness": (other_heard.events, heard.events),
+        "narrate": (other_heard.sentences, heard.sentences),
+    }
     for rule, (here, there) in told.items():
         if here != there:
             pairs = zip([*here, "nothing"], [*there, "nothing"], strict=False)

@@ -146,10 +146,10 @@ class Timeline:
             self._decoy_hand(setup, twin.state, seat)
         while True:
             setup.kernels.next_event(twin.states, setup.kit, action)
-            seat = twin.current_player
-            if seat is None or twin.state.event != NO_EVENT or (decision and _asks_the_same(twin, decision)):
+            asked = twin.current_player
+            if asked is None or twin.state.event != NO_EVENT or (decision and _asks_the_same(twin, decision)):
                 return
-            yield Decoy(seat, pass_action, twin.describe(pass_action))
+            yield Decoy(asked, pass_action, twin.describe(pass_action))
             action = pass_action
 
 

@@ -57,7 +57,7 @@ def _graph(policy: NetworkPolicy) -> Any:
     from onnx import TensorProto, helper, numpy_helper
 
     nodes = []
-    weights = {}
+    weights: dict[str, Any] = {}
     activations = OBSERVATIONS
     *hidden, (last_weight, last_bias) = policy.layers
     for index, (weight, bias) in enumerate(hidden):

@@ -104,7 +104,7 @@ class OpenSpielBot:
         """The players stay behind, and `make` is called again. If it is a lambda, cloudpickle carries its code."""
         import cloudpickle
 
-        state = vars(self) | {"_tables": {}}
+        state: dict[str, Any] = vars(self) | {"_tables": {}}
         try:
             pickle.dumps(self._make)
         except (pickle.PicklingError, AttributeError):

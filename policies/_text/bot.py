@@ -169,15 +169,14 @@ class TextBot:
                 self._note("call", seat_id, **exchange, action=found, move=move, fault=None, reason=None)
                 return found
             self._note("call", seat_id, **exchange, action=None, move=None, fault=found.kind, reason=found.reason)
+            last = found
             if stopped.is_set():
                 break
             prompt = prompt_again(question.prompt, found)
         ending = f' It ended: "{printable(said.strip()[-_QUOTED_AT_MOST:])}"' if said.strip() else ""
-        wanted = "legal" if found.kind == "illegal" else "readable"
-        reason = (
-            f"gave no {wanted} move in {count_of(attempt, 'attempt')}. As for its last reply, {found.reason}.{ending}"
-        )
-        return Failure(found.kind, reason)
+        wanted = "legal" if last.kind == "illegal" else "readable"
+        reason = f"gave no {wanted} move in {count_of(attempt, 'attempt')}. As for its last reply, {last.reason}."
+        return Failure(last.kind, reason + ending)
 
     def _call(self, prompt: str) -> Reply:
         with self._slots:

@@ -76,7 +76,7 @@ def _decisions_of_one_seat(setup: Setup) -> tuple[float, float]:
     while len(live := np.flatnonzero(~batch.over())):
         masks = batch.masks()[live]
         decisions += len(live)
-        choices += np.count_nonzero(masks.sum(axis=1) > 1)
+        choices += int(np.count_nonzero(masks.sum(axis=1) > 1))
         batch.play((masks * (1 + rng.random(masks.shape))).argmax(axis=1), live)
     seats = _SAMPLE_GAMES * setup.num_players
     return decisions / seats, choices / seats

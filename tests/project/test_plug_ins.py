@@ -1,6 +1,7 @@
 """A game from another package is served as our own are."""
 
 import io
+import json
 import re
 import sys
 
@@ -52,3 +53,11 @@ def test_master_hints_and_reviews_use_its_network(shipping, tmp_path, monkeypatc
     assert re.search(r"The (learned|master) bot", printed) and "No hint" not in printed
     (played,) = ludogym.read_records(record)
     assert ludogym.review(played).moves  # Its default judge is master, which a game with no network lacks.
+
+
+def test_its_options_win_over_flags_and_abbreviations_that_came_later(monkeypatch, capsys):
+    monkeypatch.setitem(GAMES, "misere", Entry("misere", "example/Misere-v0", "arena_games:MISERE"))
+    flags = "--games 2 --on-fault shrug --entr 3 --ludogym-on-fault forfeit --json"
+    cli.main(["tournament", "misere", "random", "b=random", *flags.split()])
+    options = json.loads(capsys.readouterr().out)["options"]
+    assert (options["on_fault"], options["entry_fee"]) == ("shrug", 3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from importlib.util import find_spec
 from os import PathLike
@@ -17,6 +17,7 @@ from ludogym.arena._stats.text import payoff_cells, percent, span, table
 from ludogym.envs._io.interrupts import deferred_interrupt
 from ludogym.envs._io.text_files import shown_path
 from ludogym.envs.errors import LudogymError, printable, shown
+from ludogym.policies._provenance import provenance
 from ludogym.policies._text.cost import announce_calls, calls_server
 from ludogym.training._run.checkpoint import Checkpoint
 from ludogym.training._run.checkpointer import Checkpointer, draw_if_possible, evaluate_against
@@ -46,6 +47,8 @@ class TrainResult:
         games: The evaluation's games against each bot.
         against: The policy's `Score` against copies of each bot. Index it by position or by the bot's name.
         note: Advice for the next run, or "".
+        provenance: Ludogym's `version`, the `seed`, the `options`, and the SHA-256 of the files of the `bots`: the
+            policy first, and then those that it was evaluated against.
     """
 
     policy: str
@@ -55,6 +58,7 @@ class TrainResult:
     games: int
     against: list[Score]
     note: str = ""
+    provenance: dict[str, Any] | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types, as `--json` prints it."""
@@ -145,9 +149,13 @@ def train(
             draw_if_possible(folder, end)
     plan = end.plan
     games = FINAL_GAMES_FACTOR * plan.config.eval_games
-    scores = evaluate_against(end, {name: name for name in ("random", *plan.scripted)} | opponents, games, final=True)
-    players = plan.setup.num_players
-    return TrainResult(str(folder.policy_file), end.steps, end.seconds, players, games, ByName(scores), _advice(plan))
+    bots = {name: name for name in ("random", *plan.scripted)} | opponents
+    scores = ByName(evaluate_against(end, bots, games, final=True))
+    policy = str(folder.policy_file)
+    spellings = {bot_label(text): text for text in plan.opponents}
+    sources = [policy, *(spellings.get(name, name) for name in bots)]
+    made_from = provenance(plan.setup, plan.config.seed, sources, [folder.policy_file.name, *bots])
+    return TrainResult(policy, end.steps, end.seconds, plan.setup.num_players, games, scores, _advice(plan), made_from)
 
 
 def evaluate(checkpoint: Checkpoint, bots: Sequence[str], games: int, final: bool = False) -> list[Score]:

@@ -43,6 +43,10 @@ class Collector:
         critics: The further critics that adjust the advantages, by the prefix of their tensors in a checkpoint.
     """
 
+    buffer: SeatBuffer
+    rollout: SeatBuffer
+    _spare: SeatBuffer
+
     def __init__(
         self,
         config: TrainConfig,

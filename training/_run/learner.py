@@ -270,7 +270,7 @@ class Learner:
         return {"network": self.network, **self.collector.critics}
 
     def _adam_tensors(self) -> dict[str, Array]:
-        tensors = {}
+        tensors: dict[str, Array] = {}
         for name, parameter in self.network.named_parameters():
             if state := self.algorithm.optimizer.state.get(parameter):  # A frozen or unused parameter has none.
                 tensors |= {f"adam.{name}.{part}": to_array(state[part]) for part in ADAM_PARTS}

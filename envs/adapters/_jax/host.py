@@ -82,7 +82,7 @@ class Host:
 
         Shapes and types are not checked here: they must be those that the kernel reads.
         """
-        arrays = [np.require(each, requirements="CA") for each in inputs]
+        arrays = [np.require(each, requirements=("C", "A")) for each in inputs]
         batch = arrays[0].shape[:-1]
         outputs: list[Array] = [np.empty(batch + shape, dtype) for shape, dtype in self.outputs[kernel]]
         buffers = Buffers.zeros()

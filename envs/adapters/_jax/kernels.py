@@ -202,7 +202,7 @@ def step_games(settings: Any, buffers: Buffers) -> int:
             continue
         state = states[0]
         action = np.int64(actions[row])
-        seat = np.int64(words[-2]) & SEAT_BITS
+        seat: Any = np.int64(words[-2]) & SEAT_BITS
         reported = np.int64(words[-2]) & REPORTED
         halted = action in (TRUNCATED, TERMINATED)
         if state.status == Status.ASKING and not halted:

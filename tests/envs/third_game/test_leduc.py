@@ -111,3 +111,13 @@ for command in [
     printed = run_python("-c", code, cwd=tmp_path)
     assert printed.count("Payoff") >= 3
     assert [record.options["max_raises"] for record in ludogym.read_records(tmp_path / "games.jsonl")] == [1] * 5
+
+
+@pytest.mark.slow
+def test_the_nfsp_example_lowers_the_exact_nash_conv_with_public_names_only(exact, tmp_path):
+    source = EXAMPLE / "nfsp.py"
+    assert "._" not in source.read_text()
+    example = runpy.run_path(str(source))
+    settings = example["SETTINGS"] | {"rollout": 4096, "num_envs": 512, "eval_games": 12, "threads": 1}
+    result = ludogym.train("leduc", tmp_path, algorithm=example["NFSP"], steps=400_000, **settings)
+    assert exact["nash_conv"](result.policy) < exact["nash_conv"]("random") / 2

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import mctx
 import pytest
 from pgx.experimental import act_randomly, auto_reset
-from support.environments import every_game
+from support.environments import every_game, run_python
 from support.jax_games import deal, keys, short_env
 
 GAMES = 64
@@ -71,3 +71,12 @@ def test_an_mctx_search_over_resampled_states_beats_random_play():
     states, key = deal(env, len(games)), jax.random.key(1)
     searched, unsearched = (jax.jit(finish, static_argnums=2)(states, key, each) for each in (by_search, at_random))
     assert searched.mean() > unsearched.mean() + 0.3
+
+
+def test_the_ppo_example_trains_two_seeds_at_once_and_seats_both(request, tmp_path):
+    example = request.config.rootpath / "examples" / "jax_ppo.py"
+    printed = run_python(example, "--steps", 150_000, "--players", 2, "--seeds", 4, 5, "--games", 20, "--out", tmp_path)
+    assert printed.count("20 games") == 2
+    policies = [ludogym.load_policy(tmp_path / f"facestamp-{seed}.safetensors") for seed in (4, 5)]
+    assert (policies[0].layers[0][0] != policies[1].layers[0][0]).any()
+    assert all(ludogym.match("facestamp", [policy, "random"], 1000).bots[0].low > 0.55 for policy in policies)

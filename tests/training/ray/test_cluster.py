@@ -136,6 +136,13 @@ class TestTwoNodes:
             spread = run("spread", ray="auto")
         np.testing.assert_equal(spread, run("here"))
 
+    def test_a_users_algorithm_and_the_state_critic_learn_on_two_workers(self, cluster, tiny, tmp_path):
+        parts = {"algorithm": own_parts.Replaying, "critic": "state", "max_turns": 12, **tiny}
+        assert train("facestamp", tmp_path, ray="auto", workers=2, steps=2048, **parts).steps == 2048
+        end = Checkpoint.read(tmp_path / "checkpoint.safetensors")
+        assert end.updates == 2 and "replay" in end.algorithm_state
+        assert train("facestamp", tmp_path, True, steps=2560, **parts).steps == 2560
+
     def test_a_full_cluster_is_waited_for_aloud_and_then_taken_whole(self, cluster, tmp_path, monkeypatch):
         monkeypatch.setattr(room, "PATIENCE_SECONDS", 0.5)
         with ExitStack() as job, closing(room.Room(1, "auto", None)) as ours:

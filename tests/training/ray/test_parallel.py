@@ -33,6 +33,13 @@ def test_workers_play_their_own_games_and_agree_on_all_else(together, tmp_path):
 
 
 @pytest.mark.slow
+def test_workers_of_another_algorithm_agree_on_every_network(together):
+    first, second = together(2, steps=4096, algorithm="dmc", critic="state")
+    for prefix in ("network", "critic", "average"):
+        np.testing.assert_equal(first.weights(prefix), second.weights(prefix))
+
+
+@pytest.mark.slow
 def test_one_worker_learns_exactly_what_a_local_run_does(together, make_learner):
     (alone,), local = together(1, steps=2048), make_learner(steps=2048)
     for _ in range(4):

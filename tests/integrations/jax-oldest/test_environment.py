@@ -1,0 +1,1 @@
+../jax/test_environment.py

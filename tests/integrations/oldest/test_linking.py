@@ -1,0 +1,1 @@
+../../envs/authoring/test_linking.py

@@ -1,0 +1,1 @@
+../../envs/adapters/test_openspiel.py

@@ -1,0 +1,1 @@
+../../envs/games/test_recorded_games.py
