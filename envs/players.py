@@ -121,7 +121,8 @@ def check_policy(policy: Any, setup: Setup) -> Any:
     in its place. A wrapper that only forwards this method is not asked, since the answer would leave the wrapper out.
     """
     if isinstance(policy, type) or not any(callable(getattr(policy, name, None)) for name in ("act", "act_on_views")):
-        raise LudogymError(f"{shown(policy)} is not a policy: it needs a method act(observations, masks, seeds)")
+        cure = "a bot needs a method act(observations, masks, seeds)"
+        raise LudogymError(f"{shown(policy)} is not a policy: {cure}")
     if hasattr(type(policy), "for_table"):
         policy = policy.for_table(setup)
     if callable(check := getattr(policy, "check", None)):

@@ -7,7 +7,7 @@ import gymnasium
 import pettingzoo
 from gymnasium.envs.registration import get_env_id, parse_env_id
 
-from ludogym.envs.errors import LudogymError
+from ludogym.envs.errors import LudogymError, shown
 from ludogym.envs.registry import GAMES, DefaultBot, Entry
 
 OURS = {"facestamp": "ludogym/FaceStamp-v0", "beffababbo": "ludogym/BeffaBabbo-v0"}
@@ -26,6 +26,11 @@ def register_game(name: str, env_id: str, spec: str, bots: str | None = None, op
         bots: The "module:attribute" of its `ScriptedBots`, if it has any.
         opponents: The bot in the other seats when `gym.make` is given none.
     """
+    for subject, text in {"name": name, "env_id": env_id, "spec": spec, "bots": bots or ""}.items():
+        if not isinstance(text, str):
+            raise LudogymError(f"{subject} must be text, not {shown(text)}", subject=subject)
+    if not isinstance(opponents, str):
+        raise LudogymError(f"opponents must be a bot's name, not {shown(opponents)}", subject="opponents")
     entry = Entry(name, env_id, spec, bots, opponents)
     if GAMES.get(name) == entry:
         return

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ludogym.entry_points import _load_opponents
-from ludogym.envs.errors import LudogymError, one_of
+from ludogym.envs.errors import LudogymError, one_of, whole_number
 from ludogym.envs.setup import claim_options, make_setup
 
 
@@ -32,9 +32,11 @@ def to_jax(
     keywords = {"seat": seat}
     setup = make_setup(game, **options, **claim_options(game, keywords))
     auto_reset = one_of("auto_reset", auto_reset, (False, True))
+    policies = None if opponents is None else _load_opponents(opponents, setup)
+    if (seat := keywords.get("seat")) is not None:
+        whole_number("seat", seat, 0, setup.num_players - 1)
     if not find_spec("jax"):
         raise LudogymError("JAX is not installed: pip install 'ludogym[jax]'")
     from ludogym.envs.adapters._jax.env import JaxEnv
 
-    policies = None if opponents is None else _load_opponents(opponents, setup)
-    return JaxEnv(setup, policies, keywords.get("seat"), auto_reset)
+    return JaxEnv(setup, policies, seat, auto_reset)

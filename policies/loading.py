@@ -110,6 +110,8 @@ def choose_action(policy: Any, game: Game) -> int:
     Returns:
         The action that the bot plays for the seat to act, from what that seat may know.
     """
+    if not hasattr(game, "setup"):
+        raise LudogymError(f"game must be a ludogym.Game, not {shown(game)}", subject="game")
     return choose_in_game(load_policies([policy], game.setup)[0], game)
 
 

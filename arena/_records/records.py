@@ -114,7 +114,7 @@ class GameRecord:
             raise LudogymError(f"game must be a ludogym.Game, not {shown(game)}", subject="game")
         if not game.is_over:
             raise LudogymError("only a finished game can be recorded")
-        if isinstance(bots, str) or not isinstance(bots, Iterable):
+        if not isinstance(bots, Iterable):
             raise LudogymError(f"bots must list one name a seat, not {shown(bots)}", subject="bots")
         try:
             moves = [int(action) for action in actions]

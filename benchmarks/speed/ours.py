@@ -149,11 +149,11 @@ def match(game: str) -> Loop:
 
 
 def program(game: str) -> Loop:
-    """A program that plays its first legal action, against `random`. It shares the core, and the clock is the wall's."""
+    """A program that plays its first legal action, against `random`. It shares the core, on the wall clock."""
     others = ["random"] * (ludogym.make_setup(game).num_players - 1)
     bots = [f"exec:{shlex.join([sys.executable, '-c', FIRST_LEGAL])}", *others]
     games = ludogym.collect(game, bots, PROGRAM_GAMES, 0, paired=True)
-    moves = int(np.count_nonzero(games.bots == 0))
+    moves = int(np.count_nonzero(games.bots[games.games, games.seats] == 0))
 
     def play() -> int:
         ludogym.match(game, bots, PROGRAM_GAMES, 0)

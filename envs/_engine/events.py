@@ -92,7 +92,7 @@ class EventLog:
 
     def keep_at_least(self, keep: int) -> None:
         self.keep = max(self.keep, keep)
-        self._make_room(self.keep)
+        self._make_room(keep)
 
     def restart(self, rows: Array, history: EventLog | None) -> None:
         """Begin these games anew: with no events, or with all those of the one game in `history`."""

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from pettingzoo import AECEnv
@@ -30,7 +30,9 @@ class _SetByReset:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, env: object, owner: type | None = None) -> NoReturn:
+    def __get__(self, env: object, owner: type | None = None) -> Any:
+        if env is None:  # Looked up on the class, as `inspect` does.
+            return self
         raise _NotYetSetError(f"there is no {self._name} yet, since {NO_GAME}")
 
 

@@ -10,7 +10,7 @@ import io
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -89,7 +89,9 @@ def write_gif(positions: Iterable[Drawable], path: str | os.PathLike[str], viewe
     """
     from PIL import Image
 
-    every = list(positions)
+    every: list[Any] = list(positions) if isinstance(positions, Iterable) else [None]
+    if not all(hasattr(each, "check_viewer") for each in every):
+        raise LudogymError("positions must be a list of games or positions", subject="positions")
     if not every:
         raise LudogymError("there is no position to draw")
     every[0].check_viewer(viewer)

@@ -83,7 +83,7 @@ class Visits:
         context.set_default_timeout(PATIENCE)
         context.clock.install(time=0)
         context.clock.pause_at(datetime.datetime.now(datetime.UTC))
-        context.add_init_script(f"localStorage.pace ??= '{pace}'; (() => {{{IN_THE_PAGE}}})()")
+        context.add_init_script(f"if (location.host) localStorage.pace ??= '{pace}'; (() => {{{IN_THE_PAGE}}})()")
         context.on("page", lambda page: self._watch(page, address))
         page = context.new_page()
         page.goto(address)
@@ -92,7 +92,7 @@ class Visits:
     def close(self):
         for context in self.contexts:
             context.close()
-        assert self.faults == []
+        assert self.faults == [], self.faults
 
     def _watch(self, page, address):
         faults = page.faults = self.faults

@@ -103,7 +103,8 @@ def test_a_move_from_a_stale_page_is_refused_and_shows_no_other_hand(visit, make
 def test_a_hand_is_covered_while_a_slow_bot_thinks_and_can_be_hidden_after_back(visit, make_room, own_bot):
     answer = threading.Event()
     bots = own_bot(lambda observations, masks, seeds: (answer.wait(), masks.argmax(1))[1])
-    room = make_room("facestamp", bots=bots, first_player=0, deck={"red eye": 20, "red nose": 20})
+    one_colour = {"red eye": 28, "red ear": 28, "red nose": 2, "red mouth": 2}
+    room = make_room("facestamp", bots=bots, first_player=0, deck=one_colour)
     me, page = visit(room, PHONE)
     me.seat("person", "own-0", "person")
     me.press("#start")
@@ -209,6 +210,7 @@ def test_the_screen_stops_for_a_person_with_no_card_to_play_unless_the_handover_
     assert table.sitting.actions == moves
 
     me.press("#home")
+    me.seat("person", "person")
     me.press("#quick")
     me.press("#start")
     me.stage("handover")

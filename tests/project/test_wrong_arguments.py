@@ -21,7 +21,7 @@ FUNCTIONS = {
 GAME = {"game": "facestamp"}
 CONTEST = {**GAME, "bots": ["random", "greedy"], "games": 2}
 # A message may use the plain word for an argument, such as "unknown bot" for `name`.
-WORDS = {"policy": "bot", "name": "bot", "bots": "bot", "paths": "path", "out": "folder", "runs": "run"}
+WORDS = {"policy": "bot", "name": "bot", "bots": "bot", "paths": "path", "out": "folder", "viewer": "seat"}
 
 
 class Wrong:
@@ -100,12 +100,13 @@ def test_a_wrong_argument_is_named(name, right, tmp_path, monkeypatch):
             continue
         for wrong in (Wrong(), [Wrong()]):
             try:
-                finish(FUNCTIONS[name](**right[name] | {argument: wrong}))
+                given = right[name] | {argument: wrong}
+                first = [given.pop(argument)] if parameter.kind is parameter.POSITIONAL_ONLY else []
+                finish(FUNCTIONS[name](*first, **given))
                 unnamed[argument] = f"{wrong} was accepted"
             except ludogym.LudogymError as error:
-                if error.subject != argument and not re.search(
-                    f"{argument}|{WORDS.get(argument, argument)}", str(error)
-                ):
+                words = f"{argument}|{WORDS.get(argument, argument)}"
+                if error.subject != argument and not re.search(words, str(error), re.IGNORECASE):
                     unnamed[argument] = str(error)
             except Exception as error:
                 unnamed[argument] = repr(error)

@@ -58,7 +58,7 @@ def act(state, kit, action):
     if kit.slip == Slip.changes_kit:
         kit.max_raises = 1
     if kit.slip == Slip.own_chance:
-        state.spare = np.random.randint(100)
+        state.spare = np.random.randint(10, 100)
     if kit.slip == Slip.unsaved:
         state.scratch = 1
 

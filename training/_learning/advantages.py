@@ -47,11 +47,10 @@ def seat_advantages(
 
 
 def _checked(values: Any, players: Any, rewards: Any, ended: Any) -> tuple[Array, Array, Array, Array]:
-    try:
-        values, rewards = np.asarray(values, np.float32), np.asarray(rewards, np.float32)
-        players, ended = np.asarray(players), np.asarray(ended).astype(np.bool_)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise LudogymError(f"seat_advantages takes arrays of numbers on the CPU: {error}") from None
+    values = _as_array("values", values, np.float32)
+    players = _as_array("players", players, None)
+    rewards = _as_array("rewards", rewards, np.float32)
+    ended = _as_array("ended", ended, np.bool_)
     if rewards.ndim != 3 or not values.shape == players.shape == ended.shape == rewards.shape[:2]:
         raise LudogymError(
             "values, players and ended must be (time, game) and rewards (time, game, seat), not "
@@ -60,3 +59,11 @@ def _checked(values: Any, players: Any, rewards: Any, ended: Any) -> tuple[Array
     if not np.isin(players, np.arange(rewards.shape[2])).all():
         raise LudogymError(f"players must be seats from 0 to {rewards.shape[2] - 1}", subject="players")
     return values, players.astype(np.int64), rewards, ended
+
+
+def _as_array(name: str, given: Any, dtype: Any) -> Array:
+    try:
+        return np.asarray(given, dtype)
+    except (TypeError, ValueError, RuntimeError) as error:
+        message = f"seat_advantages takes arrays of numbers on the CPU, unlike {name}: {error}"
+        raise LudogymError(message, subject=name) from None

@@ -28,7 +28,9 @@ def test_the_result_is_what_the_recorded_games_add_up_to(game, seats, tmp_path):
         own = [row[sides[record.bots.index(bot.name)]] for record, row in zip(records, shares, strict=True)]
         assert bot.low <= bot.win_share == pytest.approx(np.mean(own)) and bot.win_share <= bot.high
     assert [side.win_share for side in result.sides] == pytest.approx(shares.mean(0))
-    assert json.loads(json.dumps(result.to_dict()))["bots"][0].keys() == {"name", "win_share", "low", "high"}
+    assert json.loads(json.dumps(result.to_dict()))["bots"][0].keys() == {
+        *("name", "win_share", "low", "high", "faults", "retired")
+    }
 
 
 def test_the_bots_rotate_while_the_deal_and_the_characters_stay(tmp_path):

@@ -8,6 +8,8 @@ from pgx.experimental import act_randomly, auto_reset
 from support.environments import every_game, run_python
 from support.jax_games import deal, keys, short_env
 
+import ludogym
+
 GAMES = 64
 
 

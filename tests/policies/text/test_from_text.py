@@ -54,7 +54,7 @@ def test_a_model_plays_its_replies_and_is_asked_only_where_it_has_a_choice(game)
     match(Last(), game, record="script.jsonl")
     assert lines_of("model.jsonl") == lines_of("script.jsonl")
     assert min(len(moves_in(prompt)) for prompt in model.prompts) == 2
-    assert result.bots[0].usage == {"calls": len(model.prompts)} and result.bots[1].usage == {}
+    assert result.bots[0].usage == {"calls": len(model.prompts)} and result.bots[1].usage is None
 
 
 def test_a_prompt_has_the_rules_the_whole_history_and_the_table():

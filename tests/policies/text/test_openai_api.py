@@ -51,7 +51,7 @@ def test_a_match_sends_the_settings_and_counts_calls_and_tokens(server):
     }
     assert server.authorizations == {f"Bearer {server.key}"}
     assert result.bots[0].usage == {"calls": calls, "prompt_tokens": 100 * calls, "completion_tokens": 3 * calls}
-    assert f"{calls} calls" in str(result)
+    assert str(result).split()[-3:] == [str(calls), str(100 * calls), str(3 * calls)]
 
 
 def test_rate_limits_and_brief_outages_are_waited_out(server):

@@ -10,6 +10,7 @@ from own_parts import Reinforce, Replaying, network
 import ludogym
 from ludogym import LudogymError, cli, load_policy, train
 from ludogym.training import Algorithm, Decisions
+from ludogym.training._learning.collector import Collector
 from ludogym.training._learning.dmc import rewards_to_go
 from ludogym.training._run.checkpoint import Checkpoint
 
@@ -47,10 +48,7 @@ class TestSubclass:
         settings = quick | {"steps": 512, "batch_size": 512, "epochs": 3, "self_play": 1.0, "snapshots": 0}
         kept = []
         with pytest.MonkeyPatch.context() as patch:  # Numbering the episodes would draw from the moves' generator.
-            patch.setattr(
-                "ludogym.training._learning.collector.Collector._start_episodes",
-                lambda self, rows: self.league.seat(rows),
-            )
+            patch.setattr(Collector, "_start_episodes", lambda self, rows: self.league.seat(rows))
             for name, algorithm in (("ppo", "ppo"), ("own", Whole)):
                 train("facestamp", tmp_path / name, algorithm=algorithm, **settings)
                 kept.append(saved(tmp_path / name).weights())
