@@ -30,7 +30,8 @@ def judged(game: str, bot: str, games: int) -> str:
         ludogym.review(record, seats=[record.bots.index("judged")]) for record in recorded(game, bot, games, SEED)
     ]
     moves = [move for review in reviews for move in review.moves if not move.forced]
-    loss, flagged = np.mean([move.loss for move in moves]), np.mean([move.mistake for move in moves])
+    loss = np.mean([move.signed_loss for move in moves])
+    flagged = np.mean([move.mistake for move in moves])
     return f"{100 * loss:.2f} points; {flagged:.1%} of {len(moves):,}"
 
 

@@ -228,8 +228,10 @@ def test_a_restart_or_a_reload_comes_back_to_the_same_place_of_a_finished_game(v
     assert page.inner_html("#play") == before
 
     me.press("#again")
+    me.stage("showing")
     me.press("#skip")
     me.press("#board [data-action]")
+    me.stage("showing")
     me.press("#skip")
     me.stage("turn")
     board = page.inner_html("#board")

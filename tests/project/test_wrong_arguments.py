@@ -21,7 +21,15 @@ FUNCTIONS = {
 GAME = {"game": "facestamp"}
 CONTEST = {**GAME, "bots": ["random", "greedy"], "games": 2}
 # A message may use the plain word for an argument, such as "unknown bot" for `name`.
-WORDS = {"policy": "bot", "name": "bot", "bots": "bot", "paths": "path", "out": "folder", "viewer": "seat"}
+WORDS = {
+    "policy": "bot",
+    "name": "bot",
+    "bots": "bot",
+    "paths": "path",
+    "out": "folder",
+    "opponents": "bot",
+    "viewer": "seat",
+}
 
 
 class Wrong:

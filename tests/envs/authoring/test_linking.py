@@ -63,9 +63,7 @@ def test_each_rule_is_translated_once_and_only_kernels_and_shared_rules_get_mach
     for kernel in kernels:
         code = kernel.inspect_llvm(kernel.signatures[0])
         assert re.search(r"^declare .*@ludogym_triple_", code, re.MULTILINE), "a shared rule is called by its symbol"
-        assert not re.search(r"^define .*add_[0-9a-f]{16}", code, re.MULTILINE), (
-            "any other is inlined, and leaves no symbol"
-        )
+        assert not re.search(r"^define .*add_[0-9a-f]{16}", code, re.MULTILINE), "any other leaves no symbol"
 
 
 @rule

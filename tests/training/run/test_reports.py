@@ -73,7 +73,7 @@ def test_imitation_trains_a_users_network_in_training_mode_for_every_epoch(tiny,
     settings = {name: value for name, value in tiny.items() if name != "hidden"} | {"epochs": 3}
     train("facestamp", tmp_path, network=network, steps=512, imitation_steps=512, **settings)
     tensors = Checkpoint.read(tmp_path / "checkpoint.safetensors").tensors
-    assert tensors["network.body.2.num_batches_tracked"] == 3 * 2
+    assert tensors["average.body.2.num_batches_tracked"] == 3 * 2
 
 
 def test_a_network_of_thousands_of_tensors_is_resumed(tiny, tmp_path):
