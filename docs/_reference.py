@@ -54,7 +54,8 @@ def members(owner: type) -> dict[str, Any]:
         for name, value in {name: value for base in own[::-1] for name, value in vars(base).items()}.items()
         if not name.startswith("_")
         and name not in getattr(owner, "__dataclass_fields__", ())
-        and (inspect.isroutine(value) or isinstance(value, property | cached_property))
+        and (callable(value) or isinstance(value, classmethod | property | cached_property))
+        and not isinstance(value, type)
         and (value.__doc__ or not any(hasattr(base, name) for base in foreign))
     }
 

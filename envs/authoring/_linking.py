@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import copy
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -24,6 +24,8 @@ from numba.core import compiler, errors, types, typing
 from numba.core.codegen import JITCodeLibrary
 from numba.core.environment import lookup_environment
 from numba.core.registry import cpu_target
+from numba.core.types.containers import StarArgTuple
+from numba.core.types.misc import Omitted, unliteral
 from numba.extending import models, register_model
 
 from ludogym.envs.authoring._cache import CheckedCache
@@ -119,7 +121,7 @@ class _RuleType(types.Callable, types.Dummy):
     def key(self) -> BoundRule:
         return self.rule
 
-    def get_call_type(self, context: Any, args: Types, kws: dict[str, Any]) -> Any:
+    def get_call_type(self, context: Any, args: Types, kws: Mapping[str, Any]) -> Any:
         """A constant argument counts as its plain type, so that each value does not compile the rule again."""
         parameters = numba.core.utils.pysignature(self.rule.function)
         given = typing.fold_arguments(
@@ -127,11 +129,11 @@ class _RuleType(types.Callable, types.Dummy):
             args,
             kws,
             lambda index, parameter, kind: kind,
-            lambda index, parameter, default: types.Omitted(default),
-            lambda index, parameter, kinds: types.StarArgTuple(kinds),
+            lambda index, parameter, default: Omitted(default),
+            lambda index, parameter, kinds: StarArgTuple(kinds),
         )
         try:
-            found = self.rule.signature(tuple(map(types.unliteral, given)))
+            found = self.rule.signature(tuple(map(unliteral, given)))
         except errors.TypingError:  # The rule may need the constant itself, as the length of an array on the stack.
             found = self.rule.signature(given)
         return found.replace(pysig=parameters)
@@ -177,7 +179,7 @@ class _KernelLibrary(_RuleLibrary):
                 module.link_in(library._get_module_for_linking(), preserve=True)
         self.imports = [each for library in reached for each in getattr(library, "imports", ())]
         self._hide_all_but(own)
-        self._linking_libraries = []
+        self._linking_libraries: list[Any] = []
         JITCodeLibrary.finalize(self)
         for variable in self._final_module.global_variables:
             if variable.name.startswith(_ENVIRONMENT) and (environment := lookup_environment(variable.name)):

@@ -236,7 +236,7 @@ def test_a_restart_or_a_reload_comes_back_to_the_same_place_of_a_finished_game(v
     me.stage("turn")
     board = page.inner_html("#board")
     page.go_back()
-    wait_for_review(me, room)
+    me.stage("review")
     me.press("#again")
     me.sees("#problem", "still under way")
     me.stage("turn")

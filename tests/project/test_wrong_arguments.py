@@ -21,7 +21,7 @@ FUNCTIONS = {
 GAME = {"game": "facestamp"}
 CONTEST = {**GAME, "bots": ["random", "greedy"], "games": 2}
 # A message may use the plain word for an argument, such as "unknown bot" for `name`.
-WORDS = {
+WORDS = {"paths": "path", "out": "folder", "viewer": "seat"} | dict.fromkeys(("policy", "name", "bots", "opponents"), "bot")
     "policy": "bot",
     "name": "bot",
     "bots": "bot",

@@ -201,9 +201,9 @@ def step_games(settings: Any, buffers: Buffers) -> int:
             write_status(buffers, row, 0, True, 0)
             continue
         state = states[0]
-        action = np.int64(actions[row])
+        action: Any = np.int64(actions[row])
         seat: Any = np.int64(words[-2]) & SEAT_BITS
-        reported = np.int64(words[-2]) & REPORTED
+        reported: Any = np.int64(words[-2]) & REPORTED
         halted = action in (TRUNCATED, TERMINATED)
         if state.status == Status.ASKING and not halted:
             if buffers.num_inputs > 2:

@@ -114,7 +114,8 @@ def _watch(
     try:
         with suppress(OSError):
             lifeline.sendall(b"\n")
-            while (status := _reap(bot)) is None and lifeline not in select.select([lifeline, wakeups], [], [])[0]:
+            watched = [lifeline.fileno(), wakeups]
+            while (status := _reap(bot)) is None and watched[0] not in select.select(watched, [], [])[0]:
                 os.read(wakeups, 4096)
     finally:
         _end_everything(bot, running=status is None)
