@@ -77,7 +77,7 @@ def test_an_mctx_search_over_resampled_states_beats_random_play():
 
 def test_the_ppo_example_trains_two_seeds_at_once_and_seats_both(request, tmp_path):
     example = request.config.rootpath / "examples" / "jax_ppo.py"
-    printed = run_python(example, "--steps", 150_000, "--players", 2, "--seeds", 4, 5, "--games", 20, "--out", tmp_path)
+    printed = run_python(example, "--steps", 500_000, "--players", 2, "--seeds", 4, 5, "--games", 20, "--out", tmp_path)
     assert printed.count("20 games") == 2
     policies = [ludogym.load_policy(tmp_path / f"facestamp-{seed}.safetensors") for seed in (4, 5)]
     assert (policies[0].layers[0][0] != policies[1].layers[0][0]).any()

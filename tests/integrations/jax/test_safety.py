@@ -74,14 +74,15 @@ def test_the_visible_fields_do_not_steer_the_rules():
 FAULTY_RULES = """
 import jax
 import ludogym
-from support.jax_games import deal, play
-from support.slips import SPEC
+from support.jax_games import deal
 
 ludogym.register_game("slips", "example/Slips-v0", "support.slips:SPEC")
 for slip in ("never_asks", "absent_seat", "no_action"):
     env = ludogym.to_jax("slips", auto_reset=True, slip=slip)
     try:
-        jax.block_until_ready(play(env, deal(env, 4), 20))
+        states = deal(env, 4)
+        for _ in range(4):  # Two of the slips take a second raise.
+            states = jax.block_until_ready(jax.vmap(env.step)(states, 1 + states.legal_action_mask[:, 2]))
     except Exception as error:
         print(slip, "ludogym check slips" in str(error))
 """
