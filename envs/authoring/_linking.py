@@ -13,9 +13,10 @@ from __future__ import annotations
 
 import copy
 import gc
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -33,6 +34,7 @@ from ludogym.envs.authoring._fingerprint import Fingerprinted, short_hash
 
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ENVIRONMENT = "_ZN08NumbaEnv"  # How the global begins through which a function finds Python objects, as `print` does.
+_MISPLACED = re.compile(r"^(define internal) alwaysinline (.*?)((?: #\d+)? \{)$", re.MULTILINE)
 _SHARED_RULES: dict[str, BoundRule] = {}
 
 Types = tuple[Any, ...]  # The numba types of a call's arguments.
@@ -175,10 +177,11 @@ class _KernelLibrary(_RuleLibrary):
             module.link_in(library._final_module, preserve=True)
         for library in reached:  # These come last, since the linker takes from them only what is called already.
             if library not in rules:
-                self._reload_init.update(library._reload_init)
                 module.link_in(library._get_module_for_linking(), preserve=True)
         self.imports = [each for library in reached for each in getattr(library, "imports", ())]
         self._hide_all_but(own)
+        if self.flat and _misplaces_attributes():
+            self._final_module = llvm.parse_assembly(_MISPLACED.sub(r"\1 \2 alwaysinline\3", str(module)))
         self._linking_libraries: list[Any] = []
         JITCodeLibrary.finalize(self)
         for variable in self._final_module.global_variables:
@@ -195,6 +198,14 @@ class _KernelLibrary(_RuleLibrary):
         for variable in self._final_module.global_variables:
             if variable.name.startswith(_ENVIRONMENT) and self.name not in variable.name:
                 variable.linkage = "linkonce_odr"  # Dropped unless it is used.
+
+
+@cache
+def _misplaces_attributes() -> bool:
+    """Whether `add_function_attribute` marks a function's return value instead, as in llvmlite 0.44 and 0.45."""
+    module = llvm.parse_assembly("define internal i32 @probe() { ret i32 0 }")
+    module.get_function("probe").add_function_attribute("alwaysinline")
+    return bool(_MISPLACED.search(str(module)))
 
 
 def _reached_libraries(library: Any, found: dict[Any, None]) -> dict[Any, None]:

@@ -245,7 +245,6 @@ class Algorithm:
         self.value_weight = self.config.value_weight / max(float(np.square(buffer.returns).mean()), 1.0)
         self._frozen = None
         self.network.train()
-        self.log("learning_rate", self.optimizer.param_groups[0]["lr"])
 
     def _learn(self, buffer: SeatBuffer) -> None:
         self._begin_update(buffer)
@@ -254,7 +253,8 @@ class Algorithm:
             self.update(rollout)
 
     def _metrics(self) -> dict[str, float]:
-        return {f"train/{name}": float(np.mean(values)) for name, values in self._logged.items()}
+        means = {f"train/{name}": float(np.mean(values)) for name, values in self._logged.items()}
+        return {"train/learning_rate": float(self.optimizer.param_groups[0]["lr"]), **means}
 
     def _has_own_act(self) -> bool:
         return getattr(self.act, "__func__", None) is not Algorithm.act

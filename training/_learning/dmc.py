@@ -17,8 +17,12 @@ from torch.nn.functional import mse_loss
 from ludogym.training._learning.algorithm import Algorithm
 from ludogym.training._learning.decisions import Decisions
 
-FIRST_EPSILON = 0.1  # The share of moves that are random falls linearly from this...
-FINAL_EPSILON = 0.01  # ...to DouZero's.
+# DouZero explores in 1% of its moves and plays billions. A run of minutes needs far more exploration.
+FIRST_EPSILON = 0.3  # The share of moves that are random falls linearly from this...
+FINAL_EPSILON = 0.1  # ...to this.
+# A move changes the return far less than luck does. Unless the value loss and the steps are small, they drown that.
+VALUE_SHARE = 0.05  # Of the run's value weight.
+RATE_SHARE = 0.4  # Of the run's learning rate.
 LOGITS_A_REWARD = 10.0  # A logit of 1 stands for a tenth of a win's reward, which is the scale that search expects.
 
 
@@ -38,6 +42,8 @@ class DeepMonteCarlo(Algorithm):
         return (1 - epsilon) * _uniform(best) + epsilon * _uniform(batch.masks), values
 
     def update(self, rollout: Decisions) -> None:
+        for group in self.optimizer.param_groups:
+            group["lr"] = RATE_SHARE * self.learning_rate
         super().update(self._finished_episodes(rollout))
 
     def loss(self, batch: Decisions) -> Tensor:
@@ -45,7 +51,7 @@ class DeepMonteCarlo(Algorithm):
         advantages = logits.gather(1, batch.actions[:, None])[:, 0] / LOGITS_A_REWARD
         value_loss = mse_loss(values, batch.returns)
         self.log("value_loss", value_loss)
-        return mse_loss(advantages, batch.advantages) + self.value_weight * value_loss
+        return mse_loss(advantages, batch.advantages) + VALUE_SHARE * self.value_weight * value_loss
 
     def _finished_episodes(self, rollout: Decisions) -> Decisions:
         """The decisions whose games have now ended, with Monte Carlo returns and advantages."""
