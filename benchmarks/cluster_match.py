@@ -15,13 +15,15 @@ from ludogym.arena._records.records import today
 from ludogym.envs.setup import make_setup
 from ludogym.policies.loading import load_policies
 
-GAME, BOTS = "facestamp", ["expert", "greedy"]
+GAME = "facestamp"
+BOTS = ["expert", "greedy"]
 GIGABIT = 125e6  # Bytes a second.
 
 
 def timed(games: int, **arguments: Any) -> tuple[MatchResult, float, float]:
     """The result, the seconds that it took, and the processor seconds of this process, which is the driver."""
-    started, used = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
+    used = time.process_time()
     result = match(GAME, BOTS, games, **arguments)
     return result, time.perf_counter() - started, time.process_time() - used
 

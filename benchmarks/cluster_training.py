@@ -69,12 +69,14 @@ def time_minibatch(plan: Plan, mailbox: Any, rank: int) -> Minibatch:
     from ludogym.training._run.learner import Learner
 
     os.environ["LUDOGYM_NUM_THREADS"] = "1"
-    config, learner = plan.config, Learner(Checkpoint(plan), load_policies(plan.opponents, plan.setup))
+    config = plan.config
+    learner = Learner(Checkpoint(plan), load_policies(plan.opponents, plan.setup))
     learner.update()
     learner.timings = dict.fromkeys(learner.timings, 0.0)
     for _ in range(updates := 3):
         learner.update()
-    steps, times = updates * config.epochs * config.rollout // config.batch_size, []
+    steps = updates * config.epochs * config.rollout // config.batch_size
+    times = []
     gradient = torch.zeros(sum(parameter.numel() for parameter in learner.network.parameters()))
     with process_group(mailbox, rank, 2, attempt=0):
         for _ in range(100):
@@ -94,7 +96,8 @@ def main() -> None:
     plan = Plan.make(GAME, {}, TrainConfig(device="cpu"))
     timed = replace(plan.config, minutes=arguments.seconds / 60, checkpoint_seconds=arguments.seconds / 10)
     with connect("local", 2):
-        ray, mailbox = import_ray(), open_mailbox(None)
+        ray = import_ray()
+        mailbox = open_mailbox(None)
         step = ray.get([ray.remote(time_minibatch).remote(plan, mailbox, rank) for rank in range(2)])[0]
         (one, _), (two, start) = (time_training(replace(plan, config=timed), workers) for workers in (1, 2))
     sizes = (8, 32, 128)

@@ -15,7 +15,8 @@ TABLES = (("facestamp", 2, 20_000), ("beffababbo", 4, 3000))  # Under a gigabyte
 
 def seconds(play: Callable[..., Any], game: str, seats: int, games: int) -> tuple[float, float]:
     """By the clock, and on all processors together."""
-    started, used = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
+    used = time.process_time()
     play(game, ["expert"] * seats, games, paired=False)
     return time.perf_counter() - started, time.process_time() - used
 
@@ -23,7 +24,8 @@ def seconds(play: Callable[..., Any], game: str, seats: int, games: int) -> tupl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5, help="the median is given")
-    repeats, rows = parser.parse_args().repeats, []
+    repeats = parser.parse_args().repeats
+    rows = []
     for game, seats, games in TABLES:
         seconds(ludogym.collect, game, seats, 10)  # Compiles.
         pairs = [

@@ -80,7 +80,8 @@ def solo(policy: Path, deterministic: bool) -> list[str]:
     batch.deal(spread_seeds(SEED, SOLO_GAMES))
     while len(rows := np.flatnonzero(~batch.over())):
         take_turn(bot, batch, rows)
-    wins, capped = batch.score()[0][:, setup.seat_sides[0]].mean(), setup.spec.capped(batch.states).mean()
+    wins = batch.score()[0][:, setup.seat_sides[0]].mean()
+    capped = setup.spec.capped(batch.states).mean()
     return [percent(wins), percent(capped), f"{np.median(batch.states['round_number']):.0f}"]
 
 

@@ -37,7 +37,9 @@ def judged(game: str, bot: str, games: int) -> str:
 
 def calibration(game: str, games: int) -> list[str]:
     """One position from each game, so that the results are independent."""
-    random, said, came = np.random.default_rng(SEED), [], []
+    random = np.random.default_rng(SEED)
+    said = []
+    came = []
     for record in recorded(game, "learned", games, SEED + 1):
         position, action = (decisions := record.decisions())[random.integers(len(decisions))]
         said += [move.win_chance for move in ludogym.analyse(position, "master:128") if move.action == action]

@@ -66,18 +66,21 @@ def wins(game: str, seats: int, bot: str, other: str, games: int, seed: int = SE
 
 def wins_on_other_decks(game: str, seats: int, bot: str, other: str, games: int) -> Figure:
     """The mean over the decks. Its interval is for these decks: it leaves out the luck of their draw."""
-    bots, random = scripted_bots(game), np.random.default_rng(SEED)
+    bots = scripted_bots(game)
+    random = np.random.default_rng(SEED)
     assert bots and bots.random_deck
     decks = [bots.random_deck(random) for _ in range(DECKS)]
     each = [wins(game, seats, bot, other, games // DECKS, SEED + index, deck=deck) for index, deck in enumerate(decks)]
-    shares, error = [figure["wins"] for figure in each], math.hypot(*map(margin, each)) / DECKS
+    shares = [figure["wins"] for figure in each]
+    error = math.hypot(*map(margin, each)) / DECKS
     mean = float(np.mean(shares))
     return {"games": games, "wins": mean, "low": mean - error, "high": mean + error, "worst": min(shares)}
 
 
 def stalling(bot: str, likeliest: bool, seats: int, games: int) -> Figure:
     batch = Batch(ludogym.make_setup("beffababbo", num_players=seats), games)
-    policy, capped = ludogym.load_policy(bot, "beffababbo", deterministic=likeliest), batch.setup.spec.capped
+    policy = ludogym.load_policy(bot, "beffababbo", deterministic=likeliest)
+    capped = batch.setup.spec.capped
     assert capped
     batch.deal(spread_seeds(SEED, games))
     while len(rows := np.flatnonzero(~batch.over())):

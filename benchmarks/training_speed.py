@@ -76,7 +76,8 @@ def race(updates: Updates, target: float, cap: float, games: int) -> Outcome:
         seconds += time.perf_counter() - began
         last = update is None or seconds >= cap
         if last or seconds >= due:
-            share, due = match(GAME, [policy(), RIVAL], games, seed=number).bots[0].win_share, GROWTH * seconds
+            share = match(GAME, [policy(), RIVAL], games, seed=number).bots[0].win_share
+            due = GROWTH * seconds
             if last or share >= target:
                 break
     return Outcome(seconds, steps, share, share >= target)

@@ -77,7 +77,8 @@ def sections(setup: Setup, secret: bool) -> str:
 
 
 def observation(setup: Setup) -> str:
-    size, version = setup.layout.size, setup.spec.observation_version
+    size = setup.layout.size
+    version = setup.spec.observation_version
     return f"With the default deck it has {size} entries. This is version {version}.\n\n" + sections(setup, False)
 
 

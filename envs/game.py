@@ -22,7 +22,8 @@ from ludogym.envs.errors import MAX_SEED, IllegalActionError, LudogymError, one_
 from ludogym.envs.setup import Setup, claim_options, make_setup
 
 ONLY_ROW = np.zeros(1, np.int64)
-_NO_OBSERVATION, _NO_MASK = np.empty(0, np.float32), np.empty(0, np.int8)
+_NO_OBSERVATION = np.empty(0, np.float32)
+_NO_MASK = np.empty(0, np.int8)
 
 
 def check_seed(seed: Any) -> np.uint64:

@@ -63,10 +63,13 @@ class Setup:
         self.num_actions = len(self.actions)
         if self.num_actions > MAX_ACTIONS or len(self.sides) > MAX_SEATS:
             raise LudogymError(f"a game has at most {MAX_ACTIONS} actions and {MAX_SEATS} sides")
-        state, kit = named(self.blank), named(self.kit)
-        state.num_players, state.num_sides = self.num_players, len(self.sides)
+        state = named(self.blank)
+        kit = named(self.kit)
+        state.num_players = self.num_players
+        state.num_sides = len(self.sides)
         state.side[: self.num_players] = self.seat_sides
-        kit.num_kinds, kit.pass_action = len(self.kinds), self.num_actions - 1
+        kit.num_kinds = len(self.kinds)
+        kit.pass_action = self.num_actions - 1
         self.kit["layout"] = self.layout.offsets()
 
     @cached_property

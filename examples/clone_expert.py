@@ -25,8 +25,10 @@ def main() -> None:
     print(data)
     observations, masks, actions = (torch.from_numpy(data[name]) for name in ("observations", "masks", "actions"))
     # A forced move teaches nothing. Whole games are held out, since a game's positions resemble each other.
-    choice, held_out = masks.sum(1) > 1, torch.from_numpy(data.games % 10 == 0)
-    training, test = (choice & ~held_out).nonzero()[:, 0], (choice & held_out).nonzero()[:, 0]
+    choice = masks.sum(1) > 1
+    held_out = torch.from_numpy(data.games % 10 == 0)
+    training = (choice & ~held_out).nonzero()[:, 0]
+    test = (choice & held_out).nonzero()[:, 0]
 
     torch.manual_seed(0)
     clone = nn.Sequential(

@@ -155,7 +155,8 @@ def loss(layers: Layers, batch: Samples) -> Array:
 def update(envs: list[Any], optimizer: optax.GradientTransformation, learner: Learner) -> Learner:
     """A rollout in each environment, and one pass over them all in shuffled minibatches."""
     key, shuffle_key, *play_keys = jax.random.split(learner.key, 2 + len(envs))
-    games, parts = [], []
+    games = []
+    parts = []
     for env, states, play_key in zip(envs, learner.games, play_keys, strict=True):
         states, rollout = collect(env, learner.layers, states, play_key)
         games.append(states)

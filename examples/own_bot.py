@@ -21,13 +21,15 @@ class Hoarder:
 
     def check(self, setup: ludogym.Setup) -> None:
         """Called whenever the bot is seated. One object plays one game and deck at a time."""
-        self.setup, self.worth = setup, {"facestamp": facestamp_worth, "beffababbo": beffababbo_worth}[setup.game]
+        self.setup = setup
+        self.worth = {"facestamp": facestamp_worth, "beffababbo": beffababbo_worth}[setup.game]
 
     def act(self, observations: NDArray[np.float32], masks: NDArray[np.bool_], seeds: NDArray[np.int64]) -> list[int]:
         return [self.choose(*row) for row in zip(observations, masks, seeds, strict=True)]
 
     def choose(self, observation: NDArray[np.float32], mask: NDArray[np.bool_], seed: int) -> int:
-        view, legal = self.setup.decode(observation), np.flatnonzero(mask).tolist()
+        view = self.setup.decode(observation)
+        legal = np.flatnonzero(mask).tolist()
         # Ties are broken by the row's seed, so a game goes the same way in a batch of any size.
         random.Random(int(seed)).shuffle(legal)
         return max(legal, key=lambda action: self.worth(view, view["actions"][action]))
@@ -35,7 +37,9 @@ class Hoarder:
 
 def facestamp_worth(view: View, move: str) -> float:
     """A move is a card, a feature to wink for, a face to spot, or "pass"."""
-    mine, cards, follower = view["missing"][view["me"]], view["cards"], view["others"][0]
+    mine = view["missing"][view["me"]]
+    cards = view["cards"]
+    follower = view["others"][0]
 
     def wink_worth(feature: str) -> float:
         helped = [view["missing"][other] for other in view["others"] if feature in view["missing"][other]]
@@ -61,7 +65,9 @@ def facestamp_worth(view: View, move: str) -> float:
 
 def beffababbo_worth(view: View, move: str) -> float:
     """A move is a card, a character, or "pass"."""
-    me, phase, card = view["me"], view["phase"], view["cards"].get(move)
+    me = view["me"]
+    phase = view["phase"]
+    card = view["cards"].get(move)
     if move == "pass":
         return 0
     if phase == "fetch":  # Players keep their best cards, so a hand is better than the deck, for which `me` stands.
@@ -79,7 +85,8 @@ def beffababbo_worth(view: View, move: str) -> float:
 
 
 def placing_worth(view: View, card: dict[str, Any]) -> float:
-    me, value = view["me"], card["value"]
+    me = view["me"]
+    value = card["value"]
     if view["column"] == me:
         worths = {"gift": 3, "courier": 1, "expert": 0.5, "police": 0.5, "bomb": -value}
         return worths.get(card["type"], 0 if card["owner"] == me else -value)

@@ -16,7 +16,8 @@ from torch import Tensor, nn
 
 import ludogym
 
-WINDOW, COLUMNS = 12, 5  # The agent reads its last 12 events, which have five numbers each.
+WINDOW = 12  # The agent reads this many of its latest events.
+COLUMNS = 5  # The numbers in one event.
 
 
 class RecurrentAgent(nn.Module):
@@ -30,7 +31,8 @@ class RecurrentAgent(nn.Module):
         self.embeddings = nn.ModuleList(nn.Embedding(count + 1, memory) for count in counts)
         self.gru = nn.GRU(memory, memory, batch_first=True)
         self.body = nn.Sequential(nn.Linear(self.size + memory, width), nn.ReLU())
-        self.actor, self.critic = nn.Linear(width, setup.num_actions), nn.Linear(width, 1)
+        self.actor = nn.Linear(width, setup.num_actions)
+        self.critic = nn.Linear(width, 1)
         nn.init.zeros_(self.actor.weight)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -60,7 +62,8 @@ class SeatedAgent:
     """In a seat, `context` gives only the new events. The bot keeps a window for each id: one seat in one game."""
 
     def __init__(self, agent: RecurrentAgent) -> None:
-        self.policy, self.windows = ludogym.from_torch(agent), {}
+        self.policy = ludogym.from_torch(agent)
+        self.windows = {}
 
     def act(self, observations: np.ndarray, masks: np.ndarray, seeds: np.ndarray, context: Any) -> np.ndarray:
         for key, first, events in zip(context.ids, context.first, context.events, strict=True):

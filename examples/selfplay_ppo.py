@@ -15,9 +15,14 @@ from torch import Tensor, nn
 import ludogym
 from ludogym.training import seat_advantages
 
-GAMES, MOVES = 512, 48  # A rollout makes so many moves in each of so many games.
-EPOCHS, MINIBATCH = 1, 1024
-LEARNING_RATE, GAE_LAMBDA, CLIP, ENTROPY = 3e-3, 0.8, 0.2, 0.01
+GAMES = 512  # How many games run at once.
+MOVES = 48  # How many moves a rollout makes in each of them.
+EPOCHS = 1
+MINIBATCH = 1024
+LEARNING_RATE = 3e-3
+GAE_LAMBDA = 0.8
+CLIP = 0.2
+ENTROPY = 0.01
 
 
 class Agent(nn.Module):
@@ -26,7 +31,8 @@ class Agent(nn.Module):
     def __init__(self, setup: ludogym.Setup, width: int = 128) -> None:
         super().__init__()
         self.body = nn.Sequential(nn.Linear(setup.layout.size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
-        self.actor, self.critic = nn.Linear(width, setup.num_actions), nn.Linear(width, 1)
+        self.actor = nn.Linear(width, setup.num_actions)
+        self.critic = nn.Linear(width, 1)
         nn.init.zeros_(self.actor.weight)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
@@ -41,7 +47,8 @@ def masked(logits: Tensor, masks: Tensor) -> Tensor:
 @torch.no_grad()
 def collect(agent: Agent, envs: Any, seen: Any, info: dict[str, Any]) -> tuple[list[Tensor], Any, dict[str, Any]]:
     """Play on from `seen` and `info`. Returns the decisions that have an outcome, and where the games now stand."""
-    decisions, outcomes = [], []
+    decisions = []
+    outcomes = []
     for _ in range(MOVES):
         observations, masks = torch.from_numpy(seen), torch.from_numpy(info["action_mask"]).bool()
         logits, values = agent(observations)

@@ -18,7 +18,9 @@ from tianshou.utils.torch_utils import policy_within_training_step
 
 import ludogym
 
-TABLES, ROLLOUT, UPDATES = 64, 16, 8
+TABLES = 64
+ROLLOUT = 16
+UPDATES = 8
 
 
 def make_env() -> gym.Env:
@@ -38,7 +40,8 @@ def main() -> None:
     np.random.seed(0)
 
     env = make_env()
-    inputs, actions = env.observation_space["obs"].shape, env.action_space
+    inputs = env.observation_space["obs"].shape
+    actions = env.action_space
     # One move changes the outcome very little, so a dueling head lets all moves share what is learned of a position.
     network = Net(state_shape=inputs, action_shape=int(actions.n), hidden_sizes=[128], dueling_param=({}, {}))
     algorithm = DQN(

@@ -16,7 +16,9 @@ from torchrl.objectives.value import GAE
 
 import ludogym
 
-GAMES, ROLLOUT, MINIBATCH = 256, 32, 1024
+GAMES = 256
+ROLLOUT = 32
+MINIBATCH = 1024
 
 
 def main() -> None:
@@ -29,7 +31,8 @@ def main() -> None:
     envs: Any = gym.make_vec(
         "ludogym/FaceStamp-v0", GAMES, opponents="random", mask_in="observation", autoreset_mode="Disabled"
     )
-    inputs, actions = envs.layout.size, envs.setup.num_actions
+    inputs = envs.layout.size
+    actions = envs.setup.num_actions
     env = GymWrapper(envs, categorical_action_encoding=True)
     env.set_seed(0)
     envs.on_illegal = "raise"  # Only now: TorchRL probes a new environment with moves that ignore the mask.

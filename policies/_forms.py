@@ -110,7 +110,8 @@ def factory(name: str) -> Reference | None:
 
 def python_file(name: str) -> Reference | None:
     """The parts of "FILE.py", "FILE.py:name" or "FILE.py:factory:ARG"."""
-    found, as_module = _PYTHON_FILE.fullmatch(name), _FACTORY.fullmatch(name)
+    found = _PYTHON_FILE.fullmatch(name)
+    as_module = _FACTORY.fullmatch(name)
     if not found or _has_prefix(name) or (as_module and as_module[1] != found[1]):
         return None
     return Reference(found[1], found[2], found[3])

@@ -136,7 +136,8 @@ def _is_module(description: dict[str, Any]) -> bool:
 def _read_tensor(file: Any, name: str, any_shape: bool) -> Array:
     """A header can describe types and shapes that NumPy cannot hold, so they are checked first."""
     described = file.get_slice(name)
-    dtype, shape = described.get_dtype(), described.get_shape()
+    dtype = described.get_dtype()
+    shape = described.get_shape()
     if any_shape:
         if dtype not in _NUMBERS.values() or len(shape) > _MAX_AXES or math.prod(filter(None, shape)) > 1 << 40:
             raise LudogymError(f"its tensor {shown(name)} is {dtype} of shape {shown(shape)}, which cannot be read")
@@ -163,9 +164,11 @@ def tensor_layers(
     if not isinstance(hidden, list) or len(hidden) >= MAX_LAYERS or any(type(width) is not int for width in hidden):
         raise LudogymError(f"its hidden layers must be at most {MAX_LAYERS - 1} widths, not {shown(hidden)}")
     if lens:
-        reach, outputs = np.full(lens.position_notes + lens.move_notes, MAX_NOTE), 2
+        reach = np.full(lens.position_notes + lens.move_notes, MAX_NOTE)
+        outputs = 2
     else:
-        reach, outputs = np.abs(setup.layout.bounds(setup.layout.size)).max(axis=0), setup.num_actions + 1
+        reach = np.abs(setup.layout.bounds(setup.layout.size)).max(axis=0)
+        outputs = setup.num_actions + 1
     widths = [len(reach), *hidden, outputs]
     if not all(1 <= width <= MAX_WIDTH for width in widths):
         raise LudogymError(f"each layer must be 1 to {MAX_WIDTH} wide, not {shown(widths)}")

@@ -145,7 +145,8 @@ def _load(name: str, setup: Setup, deterministic: bool) -> Any:
         return _search(name, setup)
     if file := sb3_file(name):
         return read_sb3(Path(file), name, deterministic)
-    in_file, in_module = python_file(name), factory(name)
+    in_file = python_file(name)
+    in_module = factory(name)
     if in_module and (not (in_file or name.startswith(PROGRAM_PREFIX)) or module_has(in_module)):
         return from_module(name, in_module)
     if in_file:

@@ -38,8 +38,11 @@ def write_features(kits: Array, seen: Array, context: Array, indicators: Array) 
     """A kernel that writes the belief model's inputs for one observation."""
     kit = kits[0]
     outlook = new_outlook()
-    firsts, seconds = stack_ints(INDICATORS), stack_ints(INDICATORS)
-    unseen, held, traits = stack_ints(MAX_KINDS), stack_ints(MAX_KINDS), stack_ints(MAX_KINDS)
+    firsts = stack_ints(INDICATORS)
+    seconds = stack_ints(INDICATORS)
+    unseen = stack_ints(MAX_KINDS)
+    held = stack_ints(MAX_KINDS)
+    traits = stack_ints(MAX_KINDS)
     _read_table(kit, seen, outlook)
     list_indicators(kit, seen, outlook, firsts, seconds)
     write_context(kit, seen, outlook, count_unseen(kit, seen, unseen, held, traits)[2], context)

@@ -109,7 +109,3 @@ def _checksum(source: Path) -> int:
     """It covers the numbers that a module keeps beside it, but not the line ends, which git changes on Windows."""
     numbers = source.with_suffix(".safetensors")
     return zlib.crc32(source.read_bytes().replace(b"\r\n", b"\n") + (numbers.read_bytes() if numbers.exists() else b""))
-
-
-Parcel: TypeAlias = Payload
-make_parcel, open_parcel = make_payload, open_payload

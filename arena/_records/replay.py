@@ -17,7 +17,8 @@ def pick_record(
     on_bad: Callable[[str], object] | None = None,
 ) -> tuple[GameRecord, int, int]:
     """A file's game by its number from 1, or the last for None; then that number, and how many games there are."""
-    picked, count = None, 0
+    picked = None
+    count = 0
     for count, record in enumerate(iter_records(path, on_cut, on_bad=on_bad), 1):
         if number in (count, None):
             picked = record

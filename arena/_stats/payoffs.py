@@ -1,4 +1,4 @@
-"""Payoffs, in a game that has its own: counted by each deal's total, so that any sharding gives the same sums."""
+"""Statistics for a game with payoffs. Deals are counted by their total, so any sharding gives the same sums."""
 
 from __future__ import annotations
 
@@ -28,8 +28,10 @@ def count_payoffs(tally: Tally, payoffs: Array, seated: Array, finished: Array, 
         return
     if not np.isfinite(payoffs[finished]).all():
         raise LudogymError("the game's payoff rule gave a number that is not finite")
-    tally.lowest, tally.highest = float(payoffs[finished].min()), float(payoffs[finished].max())
-    seats, counted = payoffs.shape[1], finished[:, None]
+    tally.lowest = float(payoffs[finished].min())
+    tally.highest = float(payoffs[finished].max())
+    seats = payoffs.shape[1]
+    counted = finished[:, None]
     deal = np.arange(len(payoffs)) // seats
 
     def count(whose: Whose, index: int, values: Array, held: Array) -> None:
@@ -47,7 +49,8 @@ def count_payoffs(tally: Tally, payoffs: Array, seated: Array, finished: Array, 
 
 def payoff_sample(setup: Setup, tallies: Iterable[Tally], whose: Whose, index: int = 0) -> Sample:
     """A bot's or a seat's payoffs over these tables, or the first bot's lead over the mean of its table."""
-    counts, (lowest, highest) = Counter[tuple[float, float]](), _range_in_random_play(setup)
+    counts = Counter[tuple[float, float]]()
+    (lowest, highest) = _range_in_random_play(setup)
     for tally in tallies:
         counts.update({key[2:]: deals for key, deals in tally.payoffs.items() if key[:2] == (whose, index)})
         lowest, highest = min(lowest, tally.lowest), max(highest, tally.highest)
@@ -69,7 +72,7 @@ def without_unused_payoffs(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 @lru_cache(maxsize=8)
 def _range_in_random_play(setup: Setup) -> tuple[float, float]:
-    """Intervals must allow for outcomes that a match has not met yet, and a game does not declare its extremes."""
+    """The lowest and highest payoffs in random games. An interval must allow for those that a match has not met."""
     batch = Batch(setup, _TRIAL_GAMES)
     batch.deal(spread_seeds(0, _TRIAL_GAMES))
     batch.play_out()

@@ -34,17 +34,20 @@ def fit_ratings(meetings: Sequence[Meeting], num_bots: int, *, anchor: int | Non
         np.add.at(wins, np.ix_(bots, bots), (deals @ shares)[:, None])
     np.fill_diagonal(wins, 0)
     strengths = choix.ilsr_pairwise_dense(wins, max_iter=10_000)
-    odds = 1 / (1 + np.exp(strengths - strengths[:, None]))  # That the row wins, if the row or the column does.
+    chances = 1 / (1 + np.exp(strengths - strengths[:, None]))  # That the row wins, if the row or the column does.
 
     # A sandwich estimate, taken between deals: the pairs of one game, and the games of one deal, are not independent.
-    scatter = _laplacian(imagined * (odds**2 + odds.T**2))
+    scatter = _laplacian(imagined * (chances**2 + chances.T**2))
     for bots, shares, deals in meetings:
-        seated = odds[np.ix_(bots, bots)]
+        seated = chances[np.ix_(bots, bots)]
         surprises = (shares * seated.sum(0) - shares @ seated.T) @ np.eye(num_bots)[list(bots)]
         scatter += surprises.T @ (surprises * deals[:, None])
-    inverse = np.linalg.inv(_laplacian((wins + wins.T) * odds * odds.T) + 1) - 1 / num_bots**2  # Its pseudo-inverse.
+    inverse = (
+        np.linalg.inv(_laplacian((wins + wins.T) * chances * chances.T) + 1) - 1 / num_bots**2
+    )  # Its pseudo-inverse.
     if anchor is not None:
-        strengths, inverse = strengths - strengths[anchor], inverse - inverse[anchor]
+        strengths = strengths - strengths[anchor]
+        inverse = inverse - inverse[anchor]
     reaches = Z * np.sqrt(np.diag(inverse @ scatter @ inverse.T))
     return [
         Estimate(*row) for row in (ELO * np.stack([strengths, strengths - reaches, strengths + reaches], 1)).tolist()

@@ -1,4 +1,4 @@
-"""Intervals that stay valid however often they are consulted, and the verdict that they give.
+"""Betting confidence sequences (Waudby-Smith and Ramdas): intervals that stay valid whenever a match stops.
 
 To test whether a mean is above `m`, bet on each deal in turn, staking a fixed fraction of one's wealth on its beating
 `m`. If the mean is not above `m`, the chance that the wealth *ever* grows 40-fold is at most 1 in 40 (Ville's
@@ -55,7 +55,7 @@ def _shown_above(sample: Sample, mean: float) -> bool:
 
 
 def _lower_end(sample: Sample) -> float:
-    """The wealth falls as the tested mean rises, so halving finds where it crosses the odds."""
+    """The wealth falls as the tested mean rises, so bisection finds where it crosses the threshold."""
     refuted, held = sample.lowest, sample.mean
     for _ in range(_HALVINGS):
         middle = (refuted + held) / 2

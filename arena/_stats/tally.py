@@ -1,4 +1,4 @@
-"""How the deals at one table ended, and the shares and intervals that follow from that."""
+"""Tallies of how the deals at one table ended, and the win shares and intervals that follow from them."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ class Tally:
 
     @classmethod
     def of(cls, orders: Array, winners: Array, capped: int) -> Tally:
-        """From each deal's order, and the winners' bits, deals by rotations, with 0 for a game that was not played."""
+        """Tally some deals. The winners' bits have shape (deals, rotations), with 0 for a game not played."""
         packed = (winners << MAX_SEATS * np.arange(winners.shape[1])).sum(1) | orders << _ORDER_SHIFT
         endings, counts = np.unique(packed[winners.any(1)], return_counts=True)
         counted = Counter(dict(zip(endings.tolist(), counts.tolist(), strict=True)))
@@ -126,8 +126,10 @@ def estimate_share(won: Array, played: Array, deals: Array) -> Estimate:
     total = deals @ played
     if not total:
         return Estimate(0.0, 0.0, 1.0)
-    share, usual = float(deals @ won / total), total / deals.sum()
-    won, played = np.append(won, [0, usual]), np.append(played, [usual, usual])
+    share = float(deals @ won / total)
+    usual = total / deals.sum()
+    won = np.append(won, [0, usual])
+    played = np.append(played, [usual, usual])
     deals = np.append(deals, [Z**2 / 2] * 2)
     centre = deals @ won / (deals @ played)
     scatter = deals @ (won - centre * played) ** 2 * deals.sum() / (deals.sum() - 1)
@@ -137,7 +139,8 @@ def estimate_share(won: Array, played: Array, deals: Array) -> Estimate:
 
 def estimate_mean(sample: Sample) -> Estimate:
     """Like `estimate_share`, for any range: the imagined deals lie at its two ends."""
-    lowest, width = sample.lowest, sample.highest - sample.lowest
+    lowest = sample.lowest
+    width = sample.highest - sample.lowest
     scaled = estimate_share((sample.totals - lowest * sample.played) / (width or 1), sample.played, sample.deals)
     return Estimate(
         sample.mean, min(lowest + width * scaled.low, sample.mean), max(lowest + width * scaled.high, sample.mean)

@@ -25,7 +25,8 @@ PROGRAM_MOVES_A_SECOND = 5000
 def measured(groups: Result, game: str) -> Iterator[tuple[str, float, float]]:
     """The label, the aim and the ratio of everything that was measured."""
     if first := groups.get("first_use"):
-        ours, theirs = first[game]["ours"], first[game]["baseline"]
+        ours = first[game]["ours"]
+        theirs = first[game]["baseline"]
         yield "The five first uses", ALL_FIRST_USES, sum(theirs.values()) / sum(ours.values())
         yield "The first step", FIRST_STEP, theirs["make"] / ours["make"]
     if races := groups.get("events"):

@@ -18,11 +18,13 @@ def open_spiel(name: str, route: str) -> Loop:
     import pyspiel
     from open_spiel.python.observation import make_observation
 
-    game, terminal = pyspiel.load_game(name), int(pyspiel.PlayerId.TERMINAL)
+    game = pyspiel.load_game(name)
+    terminal = int(pyspiel.PlayerId.TERMINAL)
     observe = make_observation(game).set_from if route == "set_from" else getattr(type(game.new_initial_state()), route)
 
     def play() -> int:
-        state, decisions = game.new_initial_state(), 0
+        state = game.new_initial_state()
+        decisions = 0
         while (player := state.current_player()) != terminal:
             if player >= 0:
                 observe(state, player)
@@ -42,7 +44,8 @@ def open_spiel_playouts(name: str, route: str) -> Loop:
     for seed in range(COUNTED_GAMES):  # Counted beforehand, so that counting is not timed.
         pyspiel.evaluate_bots(state := game.new_initial_state(), bots, seed)
         decisions += sum(move.player >= 0 for move in state.full_history())
-    length, seeds = decisions / COUNTED_GAMES, itertools.count()
+    length = decisions / COUNTED_GAMES
+    seeds = itertools.count()
 
     def with_bots() -> int:
         for _ in range(ROLLOUTS):
@@ -133,7 +136,8 @@ def rlcard() -> Loop:
     env = rlcard.make("leduc-holdem", {"seed": 0})
 
     def play() -> int:
-        (state, _), decisions = env.reset(), 0
+        (state, _) = env.reset()
+        decisions = 0
         while not env.is_over():
             state, _ = env.step(pick(list(state["legal_actions"])))
             decisions += 1

@@ -87,7 +87,8 @@ def check_game(
 
 
 def run_check(game: str, games: Any, seed: Any, tables: Any, options: Mapping[str, Any]) -> GameCheck:
-    entry, spec = find_game(game), game_spec(game)
+    entry = find_game(game)
+    spec = game_spec(game)
     module = entry.spec.partition(":")[0]
     if module == "__main__":
         raise LudogymError(f"the check runs in another process, so move {entry.name}'s GameSpec to a module of its own")

@@ -40,7 +40,8 @@ class TableCheck:
 
     def play(self, seed: int) -> None:
         """Play and check one game. Every other game favours some actions strongly, which reaches rarer positions."""
-        referee, rng = self.referee, self._rng
+        referee = self.referee
+        rng = self._rng
         weights = [rng.lognormvariate(0, 2 * (seed % 2)) for _ in range(self._setup.num_actions)]
         playing = referee.blank(seed)
         decisions: list[Any] = []
@@ -85,7 +86,8 @@ class TableCheck:
 
     def _check_position(self, playing: Playing) -> None:
         """The position must have words, pass the game's own `check`, and come back whole from a saved game."""
-        referee, setup = self.referee, self._setup
+        referee = self.referee
+        setup = self._setup
         for viewer in (None, *range(setup.num_players)):
             referee.words("text", playing, viewer)
         described = Counter(referee.words("describe", playing, each) for each in referee.game(playing).legal_actions())

@@ -261,8 +261,11 @@ class Referee:
 
     def _check_table(self, playing: Playing) -> None:
         """Check what `ask`, `finish` and `tell` were given."""
-        status, winners, event = int(playing["status"]), int(playing["winners"]), int(playing["event"])
-        seats, sides = self.setup.num_players, len(self.setup.sides)
+        status = int(playing["status"])
+        winners = int(playing["winners"])
+        event = int(playing["event"])
+        seats = self.setup.num_players
+        sides = len(self.setup.sides)
         if status == Status.ASKING and not 0 <= playing["player"] < seats:
             raise Fault(f"asks seat {playing['player']}, and the seats are 0 to {seats - 1}")
         if status == Status.OVER and not winners:

@@ -21,7 +21,8 @@ _OR_REDEAL = "It shows a hidden card, or else `redeal` changes something that th
 def check_twin(referee: Referee, playing: Playing, twin: Playing, *, picture: bool) -> None:
     """The acting seat must be shown the same in both, and a further `redeal` must make them one and the same."""
     seat = int(playing["player"])
-    game, twin_game = referee.game(playing), referee.game(twin)
+    game = referee.game(playing)
+    twin_game = referee.game(twin)
     moved = np.flatnonzero(referee.observation(playing, seat) != referee.observation(twin, seat))
     texts = referee.words("text", playing, seat), referee.words("text", twin, seat)
     if moved.size and texts[0] != texts[1]:
@@ -81,7 +82,8 @@ def check_events(referee: Referee, pair: tuple[Playing, Playing], seat: int, rng
     was the same after every event and the two positions are still twins. Returns whether that was the case.
     """
     one, other = (playing.copy() for playing in pair)
-    heard, other_heard = _Heard(referee, seat), _Heard(referee, seat)
+    heard = _Heard(referee, seat)
+    other_heard = _Heard(referee, seat)
     for _ in range(_MOST_MOVES_AHEAD):
         action = None
         if one["status"] == Status.ASKING:

@@ -47,7 +47,8 @@ class Task:
 
     def run(self) -> None:
         with self._lock:
-            call, self._call = self._call, None
+            call = self._call
+            self._call = None
             try:
                 if call:
                     call[0](*call[1])

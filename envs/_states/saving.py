@@ -1,4 +1,4 @@
-"""A game in mid-play as versioned JSON, checked on the way in."""
+"""Saving a game in mid-play as versioned JSON, and checking such a file when it is loaded."""
 
 import json
 from typing import Any
@@ -59,7 +59,7 @@ def check_records(setup: Setup, states: Any) -> None:
 
 
 def check_foreign(setup: Setup, states: Array) -> None:
-    """Refuse one record from a caller, unless compiled code can safely read it, and list its legal actions."""
+    """Check that compiled code can safely read a caller's state record, and recompute its legal actions."""
     state = states[0]
     if state["status"] == Status.PROCEEDING.value:  # Between two decisions, where a game's own check does not hold.
         for name, spec in setup.record.fields().items():

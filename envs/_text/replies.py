@@ -203,9 +203,11 @@ class _Menu:
         if "?" in answer:
             return None
         if numbered := _NUMBER_FIRST.fullmatch(answer):
-            number, words = numbered[1], numbered[2]
+            number = numbered[1]
+            words = numbered[2]
         elif numbered := _NUMBER_LAST.fullmatch(answer):
-            words, number = numbered[1], numbered[2]
+            words = numbered[1]
+            number = numbered[2]
         else:
             return self._by_words(answer)
         whole = _words(answer)
@@ -224,7 +226,8 @@ class _Menu:
         answer = _STATEMENT.sub("", answer, 1) if _STATEMENT.match(answer) else answer
         ends = [mark.start() for mark in _EXPLANATION.finditer(answer)][:8]
         for end in [len(answer), *reversed(ends)]:
-            found, explanation = self.exactly(answer[:end].removeprefix("- ")), answer[end:]
+            found = self.exactly(answer[:end].removeprefix("- "))
+            explanation = answer[end:]
             if isinstance(found, int):
                 return SEVERAL_MOVES if self._points_elsewhere(explanation, found) else found
             if found is not None:

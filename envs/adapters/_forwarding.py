@@ -1,4 +1,4 @@
-"""What PettingZoo's two environments share: each is a layer over another, and hands these members on to it."""
+"""The base of both PettingZoo environments. Each wraps another environment, and forwards these members to it."""
 
 from typing import Any
 

@@ -19,7 +19,8 @@ from ludogym.envs.game import ONLY_ROW, Game, check_action, check_seed
 from ludogym.envs.setup import Setup
 
 Info = dict[str, Any]
-_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_FLOAT32 = np.dtype(np.float32)
+_INT8 = np.dtype(np.int8)
 _ONLY_SEAT = [np.array([seat]) for seat in range(MAX_SEATS)]
 
 

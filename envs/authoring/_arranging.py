@@ -1,4 +1,4 @@
-"""Reading a position as a user describes it: what each game's `arrange` needs."""
+"""Helpers for a game's `arrange`, which builds a state from a user's description of a position."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -46,7 +46,10 @@ class Arranger:
     def __init__(
         self, setup: Any, position: Mapping[Any, Any], rng: Random, side_name: Callable[[str], str] = str.capitalize
     ) -> None:
-        self._setup, self._position, self._rng, self._side_name = setup, position, rng, side_name
+        self._setup = setup
+        self._position = position
+        self._rng = rng
+        self._side_name = side_name
         self._deck = setup.options["deck"]
         self.left = [kind for kind, name in enumerate(setup.kinds) for _ in range(self._deck.get(name, 0))]
 
@@ -84,7 +87,8 @@ class Arranger:
 
     def side(self, who: Any) -> int:
         """The side that a name stands for, or a seat: as a number, or as the text that JSON makes of a key."""
-        sides, seats = self._setup.sides, self._setup.seat_sides
+        sides = self._setup.sides
+        seats = self._setup.seat_sides
         if not isinstance(who, str):
             return seats[whole_number("a seat", who, 0, len(seats) - 1)]
         if re.fullmatch(r"[0-9]{1,9}", who):

@@ -1,4 +1,4 @@
-"""Reading an observation back as names and counts: the checks, and what each game's `decode` needs."""
+"""Helpers for a game's `decode`, which turns an observation back into names and counts."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
@@ -14,7 +14,7 @@ _Name = TypeVar("_Name")
 
 
 def decode(setup: Any, reader: Callable[..., dict[str, Any]] | None, observation: Any, seat: int | None) -> Any:
-    """What the game's `reader` makes of one observation; a list for a batch of them."""
+    """Check an observation, and decode it with the game's `reader`. A batch of them gives a list."""
     if reader is None:
         raise LudogymError(f"{setup.game} cannot decode observations: its GameSpec has no decode")
     if seat is not None:
@@ -62,7 +62,7 @@ def marked(names: Sequence[_Name], one_hot: Array) -> _Name:
 
 
 def unscaled(values: Array, unit: float | Array = 1) -> Any:
-    """Whole numbers, as nested lists."""
+    """Undo an observation's scaling, and give the whole numbers as nested lists."""
     return np.rint(values.astype(np.float64) / unit).astype(np.int64).tolist()
 
 

@@ -68,8 +68,12 @@ def _writer(lanes: int) -> Any:
     return write
 
 
-read_two, read_four, read_eight = _reader(2), _reader(4), _reader(LANES)
-write_two, write_four, write_eight = _writer(2), _writer(4), _writer(LANES)
+read_two = _reader(2)
+read_four = _reader(4)
+read_eight = _reader(LANES)
+write_two = _writer(2)
+write_four = _writer(4)
+write_eight = _writer(LANES)
 
 
 @rule

@@ -1,4 +1,4 @@
-"""A deck is data: how many there are of each card, by name."""
+"""Checking a deck, which is a count of copies for each card's name."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -45,7 +45,7 @@ def load_deck(deck: DeckOption, default: Mapping[str, int], card_name: Callable[
 
 
 def _counted(rows: Iterable[tuple[int | None, Any, Any]], card_name: Callable[[str], str]) -> dict[str, int]:
-    """Each row is its line, if it comes from a file, a card and its count."""
+    """Count the cards. A row holds its line number if it comes from a file, a card's name and a count."""
     counts: dict[str, int] = {}
     places: dict[str, str] = {}
     for line, typed, count in rows:
@@ -53,7 +53,7 @@ def _counted(rows: Iterable[tuple[int | None, Any, Any]], card_name: Callable[[s
             if not isinstance(typed, str) or len(typed) > MAX_NAME:
                 raise LudogymError(f"a card's name must be text of at most {MAX_NAME:,} characters, not {shown(typed)}")
             name = card_name(typed)
-            if name in counts:  # It may be meant to add or to replace, or be a slip for another card.
+            if name in counts:  # Refused, since it could mean to add, to replace, or another card.
                 raise LudogymError(f"'{name}' is already listed {places[name]}; list it once, with its whole count")
             if len(counts) == MAX_ROWS:
                 raise LudogymError(f"a deck may list at most {MAX_ROWS:,} names")

@@ -35,14 +35,19 @@ class _Names(NamedTuple):
 
 
 def decode(setup: Setup, observation: Array, seat: int | None) -> dict[str, Any]:
-    seen, names = setup.layout.split(observation), _names(setup, seat)
-    sides, kinds, holders = names.sides, list(names.cards), [*names.sides, "deck"]
+    seen = setup.layout.split(observation)
+    names = _names(setup, seat)
+    sides = names.sides
+    kinds = list(names.cards)
+    holders = [*names.sides, "deck"]
     dummies = [side for side, player in zip(sides, seen["players"], strict=True) if not player]
     if seat is not None and set(dummies) != set(setup.sides) - set(setup.options["characters"]):
         raise LudogymError(f"this observation is not that of seat {seat} at this table", subject="seat")
-    first, sizes = marked(range(CIRCLE), seen["first"]), unscaled(seen["sizes"], _SIZE_UNITS)
+    first = marked(range(CIRCLE), seen["first"])
+    sizes = unscaled(seen["sizes"], _SIZE_UNITS)
     rounds_left = unscaled(seen["rounds_left"], 1 / setup.options["max_rounds"])[0]
-    defences, (to_fetch, fetched) = unscaled(seen["defences"], FEW), unscaled(seen["courier"], FEW)
+    defences = unscaled(seen["defences"], FEW)
+    (to_fetch, fetched) = unscaled(seen["courier"], FEW)
     unseen = unscaled(seen["unseen"], np.where(np.arange(len(kinds)) == GIFT, MANY, FEW))
 
     def by_side(values: Any) -> dict[str, Any]:
@@ -96,7 +101,9 @@ def decode(setup: Setup, observation: Array, seat: int | None) -> dict[str, Any]
 
 @lru_cache(16)
 def _names(setup: Setup, seat: int | None) -> _Names:
-    sides, cards, kinds = side_names(setup, seat), [*map(parse_card, setup.kinds)], len(setup.kinds)
+    sides = side_names(setup, seat)
+    cards = [*map(parse_card, setup.kinds)]
+    kinds = len(setup.kinds)
     if seat is None:
         names = list(setup.actions[:kinds])
     else:  # Counting back gives each card's true kind.

@@ -12,7 +12,9 @@ NOWHERE = sum(1 << event for event in (Event.ROUND, Event.DEALT, Event.PLAYED, E
 
 @rule
 def witness(state: State, kit: Kit, seat: int) -> tuple[int, int, int, int, int]:
-    me, who, card = state.side[seat], state.event_who, state.event_card
+    me = state.side[seat]
+    who = state.event_who
+    card = state.event_card
     hidden = (FACE_DOWN >> state.event) & 1 and not knows_card(me, who)
     return (
         state.event,

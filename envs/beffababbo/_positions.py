@@ -1,4 +1,4 @@
-"""A BeffaBabbo position from named cards: just before a slot is filled, or before the turn in which it is opened."""
+"""Building a BeffaBabbo position from named cards. It lies just before a slot is filled, or before it is opened."""
 
 from collections.abc import Mapping
 from itertools import chain, zip_longest
@@ -79,7 +79,8 @@ def _set_stage(arranger: Arranger, state: State, filled: list[Slot]) -> list[Slo
     for at, slot in enumerate(order):
         in_use = order[at:] if state.opening else order[:at]
         if column in (None, slot[0]) and row in (None, slot[1]) and set(filled) <= set(in_use):
-            state.row, state.turn = slot[1], at % CIRCLE
+            state.row = slot[1]
+            state.turn = at % CIRCLE
             state.phase = Phase.ATTACK if state.opening else Phase.PLACE
             return sorted(in_use, key=placing.index)
     column, row = min(filled, key=order.index) if state.opening else max(filled, key=order.index)
@@ -116,11 +117,12 @@ def _set_played_cards(arranger: Arranger, state: State) -> None:
 def _deal_the_rest(
     arranger: Arranger, state: State, in_use: list[Slot], parcels: dict[Slot, int], hands: dict[int, list[int]]
 ) -> None:
-    """As the round's own deal would, while cards last: to each player in turn, and then to the dummies' rows."""
+    """Deal the unnamed cards as a round does, while they last: to each player in turn, then to the dummies' rows."""
     players: list[list[Slot]] = []
     dummies: list[Slot] = []
     for row in range(ROWS):
-        placer, slots = after(int(state.first), row), [slot for slot in in_use if slot[1] == row]
+        placer = after(int(state.first), row)
+        slots = [slot for slot in in_use if slot[1] == row]
         unnamed = [slot for slot in slots if slot not in parcels]
         # Only one who has run out of cards leaves a slot empty. Later, a bomb or a thief may have emptied it.
         ran_out = not state.opening and any(parcels.get(slot) == NO_CARD for slot in slots)

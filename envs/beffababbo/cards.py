@@ -9,7 +9,7 @@ from ludogym.envs.errors import LudogymError, shown
 
 CHARACTERS = ("Santa", "Befana", "Bunny", "Jack")
 MAX_VALUE = 9
-# The rulebook's words. It has several for most cards.
+# The French rulebook's words, which a deck may use. It has several for most cards.
 FRENCH = Glossary(
     {
         "gift": ("cadeau", "surprise", "avec surprise", "cadeau surprise", "cadeau avec surprise"),
@@ -38,7 +38,7 @@ class Type(IntEnum):
 
 @dataclass(frozen=True, order=True)
 class Card:
-    """Cards sort into the order of the actions, whatever order a deck lists them in."""
+    """A kind of card. Kinds sort into the order of the actions, whatever order a deck lists them in."""
 
     type: Type
     value: int = 0
@@ -81,7 +81,7 @@ def character_name(text: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    """A dash that follows no word is a minus sign, and stays. Folding leaves " s" of a possessive."""
+    """Split a card's name into words. A dash after no word is a minus sign, and a possessive's "s" is dropped."""
     spaced = re.sub(r"(?<=[a-z])([-_]|(?=[0-9]))|[-_](?=[a-z])", " ", folded(text))
     return re.sub(r" s\b|\bexplosives? (?=expert)", "", FRENCH.translate(spaced)).split()
 

@@ -39,7 +39,8 @@ def check(setup: Setup, state: State) -> None:
 
 
 def _check_question(state: State) -> None:
-    phase, column = Phase(state.phase), current_column(state)
+    phase = Phase(state.phase)
+    column = current_column(state)
     require(phase < Phase.TURN, "nobody is asked anything")
     require(state.opening == (phase != Phase.PLACE), "the phase does not match the stage of the round")
     for turn in range(CIRCLE):

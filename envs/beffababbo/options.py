@@ -45,8 +45,12 @@ def configure(
     state = named(blank)
     state.seat[:] = [supported.index(character) if character in supported else NOBODY for character in range(CIRCLE)]
     state.first_player = NOBODY if first_player is None else CHARACTERS.index(first_player)
-    state.thief_attack, state.gifts, state.max_rounds = thief_attack, counts["gift"], max_rounds
-    state.phase, state.acting, state.parcel[:] = Phase.START, NO_CARD, NO_CARD
+    state.thief_attack = thief_attack
+    state.gifts = counts["gift"]
+    state.max_rounds = max_rounds
+    state.phase = Phase.START
+    state.acting = NO_CARD
+    state.parcel[:] = NO_CARD
     state.cards[DECK, : len(cards)] = [counts.get(card.name, 0) for card in cards]
     state.num_cards[DECK] = sum(counts.values())
     return Setup(
@@ -125,7 +129,8 @@ def _kinds(counts: dict[str, int]) -> list[Card]:
 
 def _make_kit(cards: list[Card]) -> Array:
     kits = Kit.zeros()
-    kit, kinds = named(kits), len(cards)
+    kit = named(kits)
+    kinds = len(cards)
     kit.first_courier = sum(card.type < Type.COURIER for card in cards)
     kit.first_thief = sum(card.type < Type.THIEF for card in cards)
     kit.type[:kinds], kit.value[:kinds], kit.owner[:kinds] = np.array([(c.type, c.value, c.owner) for c in cards]).T

@@ -88,10 +88,14 @@ def draw(setup: Setup, state: State, look: Look) -> Scene:
 
 class _Table:
     def __init__(self, setup: Setup, state: State, look: Look) -> None:
-        self.setup, self.state, self.look, self.event = setup, state, look, latest_event(state)
+        self.setup = setup
+        self.state = state
+        self.look = look
+        self.event = latest_event(state)
         self.cards = [parse_card(name) for name in setup.kinds]
         self.spacing = spacing = _NARROW if look.narrow else _WIDE
-        self.width, self.room = look.size[0], spacing.pitch - (5 if look.narrow else 12)
+        self.width = look.size[0]
+        self.room = spacing.pitch - (5 if look.narrow else 12)
         self.slot = (self.room - (8 if look.narrow else 24), spacing.row_pitch - 7)
         self.phase = state.phase if look.choices else None
         self.me = int(state.side[state.player]) if look.choices else NOBODY
@@ -127,9 +131,12 @@ class _Table:
         return int(current_column(state) if state.opening else (state.first + state.row) % CIRCLE)
 
     def piles(self) -> Iterator[Shape]:
-        state, spacing, narrow = self.state, self.spacing, self.look.narrow
+        state = self.state
+        spacing = self.spacing
+        narrow = self.look.narrow
         x, y = (10.0, 22.0) if narrow else (spacing.deck[0], 28.0)
-        anchor, left = "start" if narrow else "middle", state.gifts - state.won.sum()
+        anchor = "start" if narrow else "middle"
+        left = state.gifts - state.won.sum()
         yield fitted(f"Round {state.round_number}", x, y, 20 if narrow else 24, 130, WHITE, anchor)
         yield Text(f"{count_of(left, 'gift')} left", x, y + 25, 14 if narrow else 15, PALE, anchor)
         fetch = self.look.offered(len(self.cards))
@@ -154,8 +161,12 @@ class _Table:
             yield replace(card_front(self.cards[kind]), x=x, y=y, scale=spacing.pile_scale * 0.9, turn=8 * depth - 8)
 
     def column(self, character: int) -> Group:
-        state, look, spacing, room = self.state, self.look, self.spacing, self.room
-        paint, name = PAINTS[character], CHARACTERS[character]
+        state = self.state
+        look = self.look
+        spacing = self.spacing
+        room = self.room
+        paint = PAINTS[character]
+        name = CHARACTERS[character]
         lit = character == self.in_focus() or has_won(state, character)
         top, bottom = spacing.safe - 42, spacing.first_row + (ROWS - 0.5) * spacing.row_pitch + 3
         places = (character - self.me) % CIRCLE
@@ -176,7 +187,9 @@ class _Table:
         return Group(tuple(shapes), self.x(character), action=action, label=label)
 
     def safe_zone(self, character: int) -> Iterator[Shape]:
-        state, y, room = self.state, self.spacing.safe, self.room
+        state = self.state
+        y = self.spacing.safe
+        room = self.room
         yield box(0, y - 1, room - 4, 78, 12, PAPER)
         yield from self.defences(SAFE, character, y - 27)
         gained = self.event == Event.TURNED and state.event_where == character
@@ -203,7 +216,9 @@ class _Table:
             yield Group(tuple(shapes), x, y, label=f"{copies} {card.name}", effect=effect)
 
     def nameplate(self, character: int) -> Iterator[Shape]:
-        state, look, y = self.state, self.look, self.spacing.character
+        state = self.state
+        look = self.look
+        y = self.spacing.character
         seat = int(state.seat[character])
         who = "dummy" if seat == NOBODY else look.labels[seat] if look.labels else f"seat {seat}"
         who = "you" if seat != NOBODY and seat == look.viewer and not look.labels else who
@@ -229,7 +244,8 @@ class _Table:
         state = self.state
         for character in range(CIRCLE):
             for row in range(ROWS):
-                kind, origin = state.parcel[character, row], int(state.first + row) % CIRCLE
+                kind = state.parcel[character, row]
+                origin = int(state.first + row) % CIRCLE
                 if kind != NO_CARD:
                     new = self.event == Event.PLACED and (state.event_where, state.event_detail) == (character, row)
                     x, y = self.slot_at(character, row)
@@ -244,11 +260,15 @@ class _Table:
             yield tag(x, y + self.slot[1] / 2 + 4, "turns next", 12)
 
     def waiting(self, character: int) -> Iterator[Shape]:
-        state, narrow = self.state, self.look.narrow
+        state = self.state
+        narrow = self.look.narrow
         places = [place for place in range(state.num_waiting) if state.waiting_zone[place] == character]
-        x, y, shown = self.x(character) + (-28 if narrow else 24), self.spacing.safe + 12, places[-MOST_WAITING:]
+        x = self.x(character) + (-28 if narrow else 24)
+        y = self.spacing.safe + 12
+        shown = places[-MOST_WAITING:]
         for index, place in enumerate(shown):
-            origin, source = int(state.waiting_origin[place]), None
+            origin = int(state.waiting_origin[place])
+            source = None
             if self.event == Event.FETCHED and place == state.num_waiting - 1:
                 source = self.holder_at(origin)
             elif self.event == Event.REDIRECTED and place >= state.num_waiting - state.batch:
@@ -261,8 +281,11 @@ class _Table:
 
     def news(self) -> Iterator[Shape]:
         """The card that has just been turned, played or taken, large and where it happened."""
-        state, event = self.state, self.event
-        where, detail, scale = int(state.event_where), int(state.event_detail), 0.8 if self.look.narrow else 0.9
+        state = self.state
+        event = self.event
+        where = int(state.event_where)
+        detail = int(state.event_detail)
+        scale = 0.8 if self.look.narrow else 0.9
         card = card_front(self.cards[state.event_card])
 
         def shown(spot: Point, effect: str = "", origin: Point | None = None) -> Group:
@@ -286,7 +309,8 @@ class _Table:
             yield shown((x, y), "pop")
 
     def hands(self) -> Iterator[Shape]:
-        look, spacing = self.look, self.spacing
+        look = self.look
+        spacing = self.spacing
         yield box(self.width / 2, spacing.hand, self.width - 8, spacing.hand_height, 16, mix(NIGHT, "#000000", 0.3))
         if look.viewer is None:
             for character in self.setup.seat_sides:
@@ -304,14 +328,16 @@ class _Table:
 
     def hand(self, character: int, centre: float, room: float) -> Iterator[Shape]:
         """One card a kind, with a counter for its copies."""
-        state, asked = self.state, character == self.me and self.phase not in _TARGETING
+        state = self.state
+        asked = character == self.me and self.phase not in _TARGETING
         if not state.num_cards[character]:
             yield Text("no cards", centre, self.spacing.hand, 16, mix(NIGHT, WHITE, 0.5))
         kinds = [kind for kind in range(len(self.cards)) if state.cards[character, kind]]
         scale, places = spread(len(kinds), room, self.spacing.hand_height - 12, 0.95)
         actions = named(self.setup.kit).seen_as[character]
         for kind, (x, y) in zip(kinds, places, strict=True):
-            copies, action = state.cards[character, kind], self.look.offered(actions[kind]) if asked else None
+            copies = state.cards[character, kind]
+            action = self.look.offered(actions[kind]) if asked else None
             extras = [tag(30, -64, f"x{copies}", 21, WHITE)] if copies > 1 else []
             card = in_hand(
                 card_front(self.cards[kind]), centre + x, self.spacing.hand + y + 5, scale, action, asked, *extras

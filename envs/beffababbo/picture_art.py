@@ -97,7 +97,7 @@ def _jack() -> tuple[Shape, ...]:
 
 @cache
 def portrait(character: int) -> Group:
-    """About 90 across."""
+    """A character's head, about 90 units across."""
     return at(0, 0, *(_santa, _befana, _bunny, _jack)[character]())
 
 
@@ -142,7 +142,7 @@ def _thief(owner: int) -> tuple[Shape, ...]:
 
 @cache
 def emblem(card: Card) -> Group:
-    """About 64 across."""
+    """A card's symbol, about 64 units across."""
     if card.type == Type.THIEF:
         return at(0, 0, *_thief(card.owner))
     return at(0, 0, *(_gift, _expert, _police, _bomb, _courier)[card.type]())
@@ -173,11 +173,14 @@ def card_back() -> Group:
 @cache
 def parcel(origin: int, card: Card | None, width: float, height: float) -> Group:
     """A face-down card in the paper of whoever it came from. One that the viewer knows shows through."""
-    paint, long, wide = PAINTS[origin], width > 1.5 * height, width > 2.6 * height
+    paint = PAINTS[origin]
+    long = width > 1.5 * height
+    wide = width > 2.6 * height
     shapes: list[Shape] = [box(0, 0, width, height, 7, paint, INK)]
     left, right = height * 0.52 - width / 2, width / 2 - height * 0.52
     if card is None:
-        ribbon, x = mix(paint, WHITE, 0.7), width * 0.14 if long and not wide else 0
+        ribbon = mix(paint, WHITE, 0.7)
+        x = width * 0.14 if long and not wide else 0
         shapes += [box(0, 0, width - 2, 6, 0, ribbon), box(x, 0, 6, height - 2, 0, ribbon)]
         shapes += [disc(x, 0, height * 0.3, PAPER), Text("?", x, 0, height * 0.46)]
         if long and origin < len(CHARACTERS):

@@ -73,7 +73,9 @@ class Event(IntEnum):
 
 
 _CARD = "type (gift, expert, police, bomb, courier, thief), value halved, a thief's character"
-_COUNT, _PILE, _VALUE = MAX_CARDS * FEW, MAX_CARDS * MANY, MAX_VALUE * FEW
+_COUNT = MAX_CARDS * FEW
+_PILE = MAX_CARDS * MANY
+_VALUE = MAX_VALUE * FEW
 
 
 class Sections(Record):

@@ -32,7 +32,9 @@ def knows(state: State, viewer: int | None, origin: int) -> bool:
 
 
 def describe(setup: Setup, state: State, action: int) -> str:
-    me, kinds, phase = int(state.side[state.player]), len(setup.kinds), state.phase
+    me = int(state.side[state.player])
+    kinds = len(setup.kinds)
+    phase = state.phase
     column = CHARACTERS[current_column(state)]
     if action < kinds:
         card = setup.kinds[named(setup.kit).seen_as[after(0, -me), action]]
@@ -63,9 +65,12 @@ def describe(setup: Setup, state: State, action: int) -> str:
 
 
 def narrate(setup: Setup, state: State, viewer: int | None) -> str:
-    origin, card, where = state.event_who, setup.kinds[state.event_card], CHARACTERS[state.event_where]
+    origin = state.event_who
+    card = setup.kinds[state.event_card]
+    where = CHARACTERS[state.event_where]
     who = CHARACTERS[origin % CIRCLE]
-    known, kit = knows(state, viewer, origin), named(setup.kit)
+    known = knows(state, viewer, origin)
+    kit = named(setup.kit)
     zone = f"{where}'s {ZONES[state.event_detail % len(ZONES)]}"
     source = "the deck" if origin == DECK else f"{who}'s hand"
     match state.event:
@@ -124,7 +129,8 @@ def narrate(setup: Setup, state: State, viewer: int | None) -> str:
 
 def _effect(state: State, kit: Kit, zone: int) -> str:
     """What a card just turned does, where no later event will say it."""
-    card, character = state.event_card, state.event_where
+    card = state.event_card
+    character = state.event_where
     name = CHARACTERS[character]
     if card == GIFT:
         return f" {name} wins it."
@@ -155,7 +161,8 @@ def text(setup: Setup, state: State, viewer: int | None) -> str:
             for experts, police in state.defences[zone]
         ]
 
-    circle, column = range(CIRCLE), current_column(state)
+    circle = range(CIRCLE)
+    column = current_column(state)
     lines = [
         f"BeffaBabbo, round {state.round_number} of at most {state.max_rounds}: "
         f"{state.won.sum()} of {state.gifts} gifts won",

@@ -16,13 +16,15 @@ PHASES = [phase.name.lower() for phase in Phase if phase <= Phase.PUSTULE]
 
 
 def decode(setup: Setup, observation: Array, seat: int | None) -> dict[str, Any]:
-    seen, (marks, cards) = setup.layout.split(observation), _deck(setup)
-    # In training one bot sits at tables of every size, so the observation has the last word on that.
+    seen = setup.layout.split(observation)
+    (marks, cards) = _deck(setup)
+    # In training one bot sits at tables of every size, so the size is read from the observation.
     sides = side_names(setup, seat)[: int(seen["seats"].sum())]
     if seat is not None and seen["seats"].sum() != setup.num_players:
         raise LudogymError(f"this observation is not of a table of {setup.num_players}; decode it with its own setup")
     player = marked(sides, seen["turn"])
-    missing, recalled = unscaled(seen["missing"][: len(sides)]), unscaled(seen["unmatched"], 1 / MEMORY)
+    missing = unscaled(seen["missing"][: len(sides)])
+    recalled = unscaled(seen["unmatched"], 1 / MEMORY)
     faces = {
         side: {feature: full - short for feature, full, short in zip(FEATURES, FULL_FACE, needs, strict=True)}
         for side, needs in zip(sides, missing, strict=True)
@@ -52,7 +54,8 @@ def decode(setup: Setup, observation: Array, seat: int | None) -> dict[str, Any]
 @lru_cache(16)
 def _deck(setup: Setup) -> tuple[list[tuple[str, str]], dict[str, dict[str, Any]]]:
     """The marks in the order of the kit's bits, and what each card shows."""
-    kit, colours = named(setup.kit), [COLOURS[colour] for colour in colours_of([*map(parse_card, setup.kinds)])]
+    kit = named(setup.kit)
+    colours = [COLOURS[colour] for colour in colours_of([*map(parse_card, setup.kinds)])]
     marks = [(colour, feature) for colour in colours for feature in FEATURES]
     return marks, {
         name: {

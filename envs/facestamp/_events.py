@@ -12,13 +12,17 @@ def counted_from(state: State, seat: int, other: int) -> int:
 
 @rule
 def witness(state: State, kit: Kit, seat: int) -> tuple[int, int, int, int, int]:
-    event, card, where, detail = state.event, state.event_card + 0, NOBODY, state.event_detail + 0
+    event = state.event
+    card = state.event_card + 0
+    where = NOBODY
+    detail = state.event_detail + 0
     if (event == Event.DEALT or event == Event.DREW) and state.event_who != seat:
         card = UNKNOWN
     elif event == Event.SPOTTED:
         where = counted_from(state, seat, state.event_where)
     elif event == Event.WINKED:
-        where, detail = state.event_where, 0
+        where = state.event_where
+        detail = 0
         for other in range(state.num_players):
             detail |= ((state.event_detail >> other) & 1) << counted_from(state, seat, other)
     return event, counted_from(state, seat, state.event_who), card, where, detail

@@ -16,15 +16,18 @@ KEYS = ("hands", "top", "centre", "faces", "player", "turns")
 
 def arrange(setup: Setup, state: State, position: Mapping[Any, Any], rng: Random) -> None:
     check_keys(position, KEYS)
-    arranger, seats = Arranger(setup, position, rng), range(setup.num_players)
+    arranger = Arranger(setup, position, rng)
+    seats = range(setup.num_players)
     drawn = rng.choice(seats)  # Even if one is named, so that naming one does not change the cards.
     state.player = arranger.read("player", arranger.side, drawn if state.first_player == NOBODY else state.first_player)
     state.turns = arranger.number("turns", 0, setup.options["max_turns"] - 1, 0)
     for seat, face in arranger.by_side("faces", _face).items():
-        state.face[seat], state.stamps[seat] = face, sum(face)
+        state.face[seat] = face
+        state.stamps[seat] = sum(face)
 
     hands = arranger.by_side("hands", lambda names: arranger.cards(_hand(names)))
-    top, under = arranger.read("top", arranger.card, ANY_CARD), arranger.read("centre", arranger.cards, list[int]())
+    top = arranger.read("top", arranger.card, ANY_CARD)
+    under = arranger.read("centre", arranger.cards, list[int]())
     for seat in seats:
         state.hand[seat] = [arranger.chosen(card) for card in hands.get(seat, [ANY_CARD] * HAND)]
     state.top = arranger.chosen(top)
@@ -32,7 +35,8 @@ def arrange(setup: Setup, state: State, position: Mapping[Any, Any], rng: Random
         state.centre[arranger.chosen(card)] += 1
     state.pile_size = len(arranger.left)
     state.pile[:] = arranger.left + [0] * (len(state.pile) - len(arranger.left))
-    state.dealt, state.phase = HAND * len(seats), Phase.PLAY
+    state.dealt = HAND * len(seats)
+    state.phase = Phase.PLAY
 
 
 def _hand(names: Any) -> list[Any]:

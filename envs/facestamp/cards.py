@@ -9,7 +9,7 @@ from ludogym.envs.errors import LudogymError, shown
 
 FEATURES = ("eye", "ear", "nose", "mouth")
 COLOURS = ("red", "green", "blue", "yellow", "orange", "purple", "pink", "brown")
-# The rulebook's words, and those of the colours that it does not show.
+# French words that a deck may use: the rulebook's, and the names of further colours.
 FRENCH = Glossary(
     {
         "eye": ("œil", "yeux"),
@@ -40,7 +40,7 @@ class Type(IntEnum):
 
 @dataclass(frozen=True, order=True)
 class Card:
-    """Cards sort into the order of the actions, whatever order a deck lists them in."""
+    """A kind of card. Kinds sort into the order of the actions, whatever order a deck lists them in."""
 
     type: Type
     size: int

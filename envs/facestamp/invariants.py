@@ -16,7 +16,8 @@ def _by_kind(cards: Array) -> Array:
 
 def check(setup: Setup, state: State) -> None:
     kit: Kit = named(setup.kit)
-    seats, live = setup.num_players, state.status == Status.ASKING
+    seats = setup.num_players
+    live = state.status == Status.ASKING
     cards = _by_kind(state.hand) + _by_kind(state.pile[: state.pile_size]) + state.centre
     require(np.array_equal(cards, kit.copies), "the cards are not those of the deck")
     require(state.centre[state.top] > 0, "the top card is not in the centre pile")

@@ -1,4 +1,7 @@
-"""FaceStamp's rules treat all features alike, and all colours. Only the deck does not, quite."""
+"""FaceStamp's symmetries, over which a network can share weights.
+
+The rules treat all features alike, and all colours. The deck's counts are only roughly symmetric.
+"""
 
 import numpy as np
 
@@ -12,10 +15,12 @@ NEITHER = (-1, -1)
 
 
 def likeness(setup: Setup) -> Likeness:
-    """Each row is (feature, colour)."""
-    layout, palette = setup.layout, range(setup.layout.shapes["unmatched"][1] // NUM_FEATURES)
+    """Label each observation entry, trait and action with its (feature, colour), where -1 stands for none."""
+    layout = setup.layout
+    palette = range(setup.layout.shapes["unmatched"][1] // NUM_FEATURES)
     marks = [(feature, colour) for colour in palette for feature in range(NUM_FEATURES)]
-    features, colours = [(feature, -1) for feature in range(NUM_FEATURES)], [(-1, colour) for colour in palette]
+    features = [(feature, -1) for feature in range(NUM_FEATURES)]
+    colours = [(-1, colour) for colour in palette]
     observation = np.full((layout.size, 2), -1)
     observation[layout["missing"]] = features * MAX_SEATS
     observation[layout["unmatched"]] = marks * (MAX_SEATS - 1)

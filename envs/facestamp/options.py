@@ -38,7 +38,9 @@ def configure(
     blank = State.zeros()
     state = named(blank)
     state.first_player = NOBODY if first_player is None else first_player
-    state.max_turns, state.phase, state.pile_size = max_turns, Phase.START, sum(counts.values())
+    state.max_turns = max_turns
+    state.phase = Phase.START
+    state.pile_size = sum(counts.values())
     state.pile[: state.pile_size] = np.repeat(range(len(cards)), list(counts.values()))
     state.hand[:] = NO_CARD
     return Setup(
@@ -85,8 +87,11 @@ def _check_deck(cards: list[Card], counts: dict[str, int], num_players: int) -> 
 
 
 def _make_kit(cards: list[Card], copies: list[int]) -> Array:
-    kits, colours = Kit.zeros(), colours_of(cards)
-    marks, features, shown = [], [], []
+    kits = Kit.zeros()
+    colours = colours_of(cards)
+    marks = []
+    features = []
+    shown = []
     for card in cards:
         pairs = [(card.feature, colour) for colour in colours] if card.type == Type.JOKER else card.marks
         marks.append(sum(1 << (NUM_FEATURES * colours.index(colour) + feature) for feature, colour in pairs))

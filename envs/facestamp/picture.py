@@ -44,7 +44,10 @@ def draw(setup: Setup, state: State, look: Look) -> Scene:
 
 class _Table:
     def __init__(self, setup: Setup, state: State, look: Look) -> None:
-        self.setup, self.state, self.look, self.event = setup, state, look, latest_event(state)
+        self.setup = setup
+        self.state = state
+        self.look = look
+        self.event = latest_event(state)
         self.cards = [parse_card(name) for name in setup.kinds]
         plain = {card.colour for card in self.cards if card.colour >= 0}
         self.colours = tuple(sorted(plain | {colour for card in self.cards for _, colour in card.marks}))
@@ -74,11 +77,14 @@ class _Table:
         return 1 << int(state.event_where) if self.event == Event.WINKED and state.event_detail >> seat & 1 else 0
 
     def panel(self, seat: int) -> Group:
-        state, look, name = self.state, self.look, self.setup.sides[seat]
+        state = self.state
+        look = self.look
+        name = self.setup.sides[seat]
         width = self.pitch - (8 if look.narrow else 16)
         action = look.offered(len(self.cards) + NUM_FEATURES + (seat - state.player) % self.setup.num_players)
         lit = has_won(state, seat) if state.winners else seat == self.active
-        size, spots = min(0.84, (width - 4) / 142), int(state.spots[seat])
+        size = min(0.84, (width - 4) / 142)
+        spots = int(state.spots[seat])
         portrait = face(seat, state.face[seat].tolist(), spots, self.fresh_stamps(seat))
         spotted = self.event == Event.SPOTTED and state.event_where == seat
         label = look.labels[seat] if look.labels else "you" if seat == look.viewer else ""
@@ -94,7 +100,8 @@ class _Table:
                 for index in range(STAMPS_TO_WIN)
             ),
         ]
-        hand, step = self.held_by(seat), min(33, (width - 34) / (HAND - 1))
+        hand = self.held_by(seat)
+        step = min(33, (width - 34) / (HAND - 1))
         for index, kind in enumerate(hand):
             card = self.front(kind) if look.viewer in (None, seat) else card_back()
             shapes.append(replace(card, x=(index - (len(hand) - 1) / 2) * step, y=87, scale=0.27))
@@ -108,12 +115,14 @@ class _Table:
         return Group(tuple(shapes), *self.panel_at(seat), action=action, label=f"{name}: {stamps}; spots: {spots}")
 
     def piles(self) -> Iterator[Shape]:
-        state, pale = self.state, mix(FELT, WHITE, 0.85)
+        state = self.state
+        pale = mix(FELT, WHITE, 0.85)
         if not (self.look.narrow and self.winking):
             stack = pile(card_back(), state.pile_size, FELT)
             yield Group((stack,), *self.pile_at, 0.75, effect="nod" if self.event == Event.RESHUFFLED else "")
             yield Text(f"{state.pile_size} to draw", self.pile_at[0], PILES_Y + 72, 15, pale)
-        size, scale = int(state.centre.sum()), 0.85 if self.look.narrow and self.winking else 1.1
+        size = int(state.centre.sum())
+        scale = 0.85 if self.look.narrow and self.winking else 1.1
         yield at(*self.top_at, pile(at(0, 0), size, FELT), scale=scale)
         if size:
             origin: Point | None = self.pile_at if self.event == Event.TURNED_UP else None
@@ -145,7 +154,8 @@ class _Table:
         return any(self.state.face[self.holder, which] < FULL_FACE[which] for which in matched)
 
     def hand(self) -> Iterator[Shape]:
-        look, state = self.look, self.state
+        look = self.look
+        state = self.state
         yield box(self.width / 2, HAND_Y - 11, min(self.width - 8, 680), 172, 18, mix(FELT, INK, 0.3))
         pale = mix(FELT, WHITE, 0.7)
         if self.holder == ONLOOKER:

@@ -62,7 +62,7 @@ _HAIRDOS = (
 
 @cache
 def feature(which: int, skin: str = SKINS[0]) -> Group:
-    """About 60 across."""
+    """An eye, an ear, a nose or a mouth, about 60 units across."""
     outline = _OUTLINES[which]
     parts: tuple[Shape, ...]
     if which == EYE:
@@ -128,7 +128,7 @@ def _joker(which: int, colours: Sequence[int]) -> list[Shape]:
 
 @cache
 def card_front(card: Card, colours: tuple[int, ...] = (0, 1, 2)) -> Group:
-    """`colours` are the deck's, which a joker shows."""
+    """A card, face up. `colours` are the deck's, which a joker shows."""
     front: Sequence[Shape]
     if card.type == Type.JOKER:
         front = _joker(card.feature, colours)
@@ -150,7 +150,7 @@ def card_back() -> Group:
 
 
 def face(seat: int, stamps: Sequence[int], spots: int = 0, fresh: int = 0) -> Group:
-    """About 140 across. A missing feature is a pale outline; `fresh` has a bit for each that was just stamped."""
+    """A face, about 140 units across. A missing feature is pale; `fresh` has a bit for each one just stamped."""
     skin = SKINS[seat]
 
     def stamped(which: int, copy: int, x: float, y: float, scale: float, turn: float = 0) -> Group:

@@ -1,4 +1,4 @@
-"""FaceStamp's records."""
+"""FaceStamp's state, kit and observation layout, and its phases and types of event."""
 
 from enum import IntEnum
 

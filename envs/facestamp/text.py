@@ -1,4 +1,4 @@
-"""FaceStamp in words."""
+"""FaceStamp in words: its moves, its events, and the table as a seat sees it."""
 
 from ludogym.envs.authoring.table import NO_CARD
 from ludogym.envs.authoring.words import chosen, count_of, listing
@@ -24,7 +24,8 @@ def describe(setup: Setup, state: State, action: int) -> str:
 
 
 def narrate(setup: Setup, state: State, viewer: int | None) -> str:
-    who, card = setup.sides[state.event_who], setup.kinds[state.event_card]
+    who = setup.sides[state.event_who]
+    card = setup.kinds[state.event_card]
     private = card if viewer in (None, state.event_who) else "a card"
     match state.event:
         case Event.STARTED:

@@ -49,8 +49,10 @@ def is_asked(position: Drawable, viewer: int | None) -> bool:
 
 def captioned(position: Drawable, viewer: int | None = None) -> Scene:
     """The table, over a line that says what has just happened or what is asked."""
-    viewer, setup = position.check_viewer(viewer), position.setup
-    look, caption = Look(viewer), position.outcome()
+    viewer = position.check_viewer(viewer)
+    setup = position.setup
+    look = Look(viewer)
+    caption = position.outcome()
     if not isinstance(position, Decision):
         caption = f"{position.narrate(viewer)} {caption}".strip()
     elif is_asked(position, viewer):
@@ -104,14 +106,16 @@ def write_gif(positions: Iterable[Drawable], path: str | os.PathLike[str], viewe
     sheet = Image.fromarray(np.vstack([np.asarray(sample)[::2, ::2] for sample in samples]))
     palette = sheet.quantize(255, Image.Quantize.FASTOCTREE)
     frames = (as_image(one, viewer).quantize(palette=palette, dither=Image.Dither.NONE) for one, _ in shown)
-    gif, durations = io.BytesIO(), [length for _, length in shown]
+    gif = io.BytesIO()
+    durations = [length for _, length in shown]
     next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=True)
     write_atomically(path, gif.getvalue())
 
 
 def _typewritten(text: str, look: Look) -> Scene:
     """Letter by letter, since the font's widths vary and a game's text may line up in columns."""
-    (width, height), rows = look.size, text.splitlines() or [""]
+    (width, height) = look.size
+    rows = text.splitlines() or [""]
     size = min(22, (width - 40) / (LETTER_WIDTH * 1.1 * max(1, *map(len, rows))), (height - 40) / (1.4 * len(rows)))
     letters = (
         Text(letter, 24 + column * size * LETTER_WIDTH * 1.1, 28 + row * size * 1.4, size, PAPER)

@@ -30,7 +30,8 @@ def _draw(pen: ImageDraw.ImageDraw, shape: Shape, factor: complex, offset: compl
         size = max(1, round(shape.size * abs(factor)))
         foot = complex(shape.x, shape.y + 0.35 * shape.size) * factor + offset
         bold = round(size / 36)
-        where, anchor = (round(foot.real), round(foot.imag)), _ANCHORS[shape.anchor]
+        where = (round(foot.real), round(foot.imag))
+        anchor = _ANCHORS[shape.anchor]
         pen.text(where, shape.text, shape.fill, _font(size), anchor, stroke_width=bold, stroke_fill=shape.fill)
     else:
         inner = factor * cmath.rect(shape.scale, math.radians(shape.turn))

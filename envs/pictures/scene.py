@@ -11,7 +11,8 @@ from typing import TypeAlias
 from ludogym.envs.authoring.table import NOBODY
 
 INK, PAPER, WHITE, GOLD = "#33283f", "#fff8ea", "#ffffff", "#ffc928"
-WIDE, NARROW = (960, 600), (400, 600)
+WIDE = (960, 600)
+NARROW = (400, 600)
 ONLOOKER = NOBODY  # A viewer who holds no seat, and sees only what is public.
 LETTER_WIDTH = 0.58  # Of the font's size, on average. No font is at hand to measure when a scene is made.
 _SMALLEST_TEXT = 0.62  # The part of its size down to which `fitted` shrinks a text.
@@ -150,7 +151,11 @@ def box(
     x: float, y: float, w: float, h: float, radius: float, fill: str | None, stroke: str | None = None, width: float = 2
 ) -> Path:
     """A rounded rectangle, centred on x and y."""
-    left, top, right, bottom, r = x - w / 2, y - h / 2, x + w / 2, y + h / 2, min(radius, w / 2, h / 2)
+    left = x - w / 2
+    top = y - h / 2
+    right = x + w / 2
+    bottom = y + h / 2
+    r = min(radius, w / 2, h / 2)
     k = r * (1 - _ARC)
     data = _data(
         *("M", left + r, top),

@@ -35,7 +35,8 @@ def _group(group: Group, describe: Callable[[int], str] | None) -> str:
     body = "".join(_element(shape, describe) for shape in group.shapes)
     if group.turn or group.scale != 1:
         body = f'<g transform="rotate({number(group.turn)}) scale({group.scale:.4g})">{body}</g>'
-    extras, label = "", group.label
+    extras = ""
+    label = group.label
     if describe and group.action is not None:
         label = describe(group.action)
         extras += f' data-action="{group.action}" role="button" tabindex="0"'

@@ -60,14 +60,15 @@ def in_hand(card: Group, x: float, y: float, scale: float, action: int | None, a
 
 
 def spread(count: int, width: float, height: float, largest: float = 1) -> tuple[float, list[Point]]:
-    """The scale and the places, about the origin, at which that many cards fill a space best."""
+    """Lay out cards so that they fill a space best. Gives their scale, and their places about the origin."""
     across, down = CARD_W + 22, CARD_H + 16
 
     def scale_in(rows: int) -> float:
         return min(largest, width / (across * max(1, math.ceil(count / rows))), height / (down * rows))
 
     rows = max(range(1, max(1, count) + 1), key=scale_in)
-    scale, a_row = scale_in(rows), max(1, math.ceil(count / rows))
+    scale = scale_in(rows)
+    a_row = max(1, math.ceil(count / rows))
     places = []
     for index in range(count):
         row, column = divmod(index, a_row)

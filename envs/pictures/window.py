@@ -22,7 +22,9 @@ class Window:
                 "render_mode='human' needs pygame-ce: pip install 'ludogym[window]'. 'rgb_array' and 'ansi' do not"
             ) from None
         self._pygame: Any = pygame
-        self._title, self._fps, self._clock = title, fps, pygame.time.Clock()
+        self._title = title
+        self._fps = fps
+        self._clock = pygame.time.Clock()
         self._dismissed = False
         try:
             pygame.display.init()
@@ -37,7 +39,8 @@ class Window:
         if self._dismissed or not (self._visible or pygame.display.get_init()):
             return
         pygame.display.init()  # Another environment's `close` may have shut the display, which they all share.
-        size, screen = (frame.shape[1], frame.shape[0]), pygame.display.get_surface()
+        size = (frame.shape[1], frame.shape[0])
+        screen = pygame.display.get_surface()
         if screen is None or screen.get_size() != size:
             screen = pygame.display.set_mode(size)
             pygame.display.set_caption(self._title)

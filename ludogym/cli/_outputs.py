@@ -1,4 +1,4 @@
-"""The files that a command writes: checked together before the work, and written whatever befalls the others."""
+"""A command's output files. All are checked before the work, and one that fails does not stop the others."""
 
 import itertools
 import os
@@ -19,13 +19,16 @@ def input_files(bots: Iterable[Any], options: Mapping[str, Any]) -> Iterator[str
 
 
 def check_outputs(outputs: Mapping[str, Any], inputs: Iterable[Any], kinds: Mapping[str, str] | None = None) -> None:
-    """`outputs` maps flags to their files or None. `kinds` says, by flag, which write a kind that Ludogym reads.
+    """Refuse outputs that would replace an input, each other, or a file of another kind that Ludogym reads.
+
+    `outputs` maps flags to their files or None. `kinds` says, by flag, which write a kind that Ludogym reads.
 
     A file of records is added to, never replaced, and checks its own content when it is opened.
     """
     from ludogym.envs._io.outputs import check_output, same_file
 
-    named, inputs = {flag: path for flag, path in outputs.items() if path is not None}, list(inputs)
+    named = {flag: path for flag, path in outputs.items() if path is not None}
+    inputs = list(inputs)
     for (flag, path), (other_flag, other) in itertools.combinations(named.items(), 2):
         if same_file(path, other):
             raise LudogymError(f"{flag} and {other_flag} must name different files")
@@ -38,7 +41,8 @@ def check_outputs(outputs: Mapping[str, Any], inputs: Iterable[Any], kinds: Mapp
 
 def write_each(writers: Iterable[Callable[[], object]]) -> None:
     """Call every writer, and only then raise what went wrong with any of them."""
-    faults, reader_left = [], None
+    faults = []
+    reader_left = None
     for write in writers:
         try:
             write()

@@ -136,7 +136,8 @@ def _from_sums(builder: Any, sums: Any) -> Any:
 
 
 _add_1, _add_2, _add_4, _add_8 = map(_summing, (1, 2, 4, 8))
-_scale, _rectify = _narrowing(_from_features), _narrowing(_from_sums)
+_scale = _narrowing(_from_features)
+_rectify = _narrowing(_from_sums)
 
 
 @rule

@@ -89,7 +89,8 @@ def _summing(lanes: int) -> Any:
     return intrinsic(add)
 
 
-_add_narrow, _add_wide = _summing(LANES), _summing(2 * LANES)
+_add_narrow = _summing(LANES)
+_add_wide = _summing(2 * LANES)
 
 
 @rule

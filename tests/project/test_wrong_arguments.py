@@ -21,15 +21,8 @@ FUNCTIONS = {
 GAME = {"game": "facestamp"}
 CONTEST = {**GAME, "bots": ["random", "greedy"], "games": 2}
 # A message may use the plain word for an argument, such as "unknown bot" for `name`.
-WORDS = {"paths": "path", "out": "folder", "viewer": "seat"} | dict.fromkeys(("policy", "name", "bots", "opponents"), "bot")
-    "policy": "bot",
-    "name": "bot",
-    "bots": "bot",
-    "paths": "path",
-    "out": "folder",
-    "opponents": "bot",
-    "viewer": "seat",
-}
+WORDS = {"paths": "path", "out": "folder", "viewer": "seat"}
+WORDS |= dict.fromkeys(("policy", "name", "bots", "opponents"), "bot")
 
 
 class Wrong:

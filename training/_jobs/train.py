@@ -181,7 +181,8 @@ def _judges(plan: Plan, opponents: Sequence[Any]) -> dict[str, Any]:
 
 def _announce_calls(start: Checkpoint, opponents: Sequence[Any], teacher: Any, chose_steps: bool) -> None:
     """Say about how many calls the opponents and the teacher will make to a server, if they make any."""
-    config, setup = start.plan.config, start.plan.setup
+    config = start.plan.config
+    setup = start.plan.setup
     steps = max((config.steps or DEFAULT_STEPS) - start.steps, config.rollout)
     default = None if config.steps and chose_steps else "steps"
     seats = [*opponents] * (setup.num_players - 1)

@@ -32,17 +32,21 @@ def seat_advantages(
     values, players, rewards, ended = _checked(values, players, rewards, ended)
     if isinstance(gae_lambda, bool) or not isinstance(gae_lambda, Real) or not 0 <= float(gae_lambda) <= 1:
         raise LudogymError(f"gae_lambda must be a number from 0 to 1, not {shown(gae_lambda)}", subject="gae_lambda")
-    advantages, valid = np.zeros(values.shape, np.float32), np.zeros(values.shape, np.bool_)
+    advantages = np.zeros(values.shape, np.float32)
+    valid = np.zeros(values.shape, np.bool_)
     # For each seat: the lambda-return of what follows its next earlier decision, and whether that is known.
-    ahead, known = np.zeros(rewards.shape[1:]), np.zeros(rewards.shape[1:], np.bool_)
+    ahead = np.zeros(rewards.shape[1:])
+    known = np.zeros(rewards.shape[1:], np.bool_)
     games = np.arange(values.shape[1])
     for time in reversed(range(len(values))):
-        ahead[ended[time]], known[ended[time]] = 0, True
+        ahead[ended[time]] = 0
+        known[ended[time]] = True
         ahead += rewards[time]
         acting = games, players[time]
         valid[time] = known[acting]
         advantages[time] = np.where(valid[time], ahead[acting] - values[time], 0)
-        ahead[acting], known[acting] = values[time] + gae_lambda * advantages[time], True
+        ahead[acting] = values[time] + gae_lambda * advantages[time]
+        known[acting] = True
     return advantages, values + advantages, valid
 
 

@@ -68,6 +68,7 @@ class Collector:
         state_critic = StateCritic(config, self.buffer) if config.critic == "state" else None
         critics = {"haste": self._length_penalty, "critic": state_critic}
         self.critics: dict[str, Any] = {name: critic for name, critic in critics.items() if critic}
+        self._own_kinds = self.batch.setup.kinds
         self._halted = False
         self._episodes = np.zeros((self.batch.size, MAX_SEATS), np.int64)
         self._start_episodes(self.batch.all_rows)
@@ -78,7 +79,9 @@ class Collector:
 
     def collect(self, actor: Actor, teacher: Any = None) -> None:
         """Fill the buffer with the actor's moves, or with a teacher's in their place."""
-        batch, league, buffer = self.batch, self.league, self.buffer
+        batch = self.batch
+        league = self.league
+        buffer = self.buffer
         buffer.reset(after=self.rollout)
         with torch.no_grad():
             while not buffer.full:
@@ -93,7 +96,9 @@ class Collector:
                     self._end_games(ended)
         buffer.close(self.config.gae_lambda)
         for critic in self.critics.values():
-            critic.adjust(buffer, self.random)
+            # The state critic reads one deck's cards, so it sits out the random decks of `deck_steps`.
+            if not isinstance(critic, StateCritic) or batch.setup.kinds == self._own_kinds:
+                critic.adjust(buffer, self.random)
 
     def collect_during(self, learn: Callable[[], None], actor: Actor, teacher: Any, in_thread: bool) -> None:
         """Let `learn` work on the full buffer while the actor fills the other one.
@@ -137,7 +142,8 @@ class Collector:
         self._spare = self._new_buffer(random) if self.config.overlap else self.buffer
 
     def _new_buffer(self, random: np.random.Generator) -> SeatBuffer:
-        network, setup = self.network, self.batch.setup
+        network = self.network
+        setup = self.batch.setup
         state_size = setup.layout.size if self._keeps_observations else 0
         if self.config.critic == "state":
             state_size = setup.layout.state_size
@@ -155,7 +161,8 @@ class Collector:
 
     def _decide(self, rows: Array, seats: Array, actor: Actor, teacher: Any) -> Array:
         """Choose the learner's moves in these games, and record the decisions."""
-        batch, buffer = self.batch, self.buffer
+        batch = self.batch
+        buffer = self.buffer
         episodes = self._episodes[rows, seats]
         taught = None if teacher is None else choose_legal(teacher, batch, rows, bot_label(self.config.teacher))
         choices = actor(Turn(batch, rows, episodes, self.random, taught))

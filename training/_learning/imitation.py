@@ -10,7 +10,8 @@ from ludogym.training._networks.model import evaluate_actions
 def imitate(algorithm: Algorithm, buffer: SeatBuffer) -> None:
     """Train the policy's network to predict the buffer's moves, which a teacher made, and their returns."""
     algorithm._begin_update(buffer)
-    config, optimizer = algorithm.config, algorithm.optimizer
+    config = algorithm.config
+    optimizer = algorithm.optimizer
     for _ in range(config.epochs):
         for batch in buffer.get(config.batch_size):
             values, logs, _ = evaluate_actions(

@@ -38,7 +38,8 @@ class SB3VecEnv(VecEnv):
     def __init__(self, envs: Any, *, step_infos: bool = True) -> None:
         if not isinstance(envs, CardGameVectorEnv) or envs.autoreset_mode != AutoresetMode.SAME_STEP:
             raise LudogymError('SB3VecEnv needs gym.make_vec(id, num_envs, autoreset_mode="SameStep"), unwrapped')
-        self.native, self._step_infos = envs, step_infos
+        self.native = envs
+        self._step_infos = step_infos
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata = EachGame(envs, [0]).get("metadata")[0]
         self.players = np.zeros(self.num_envs, np.int64)
@@ -66,7 +67,8 @@ class SB3VecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._lengths[:] = 0
-        self.players, self._masks = info["player"], info["action_mask"]
+        self.players = info["player"]
+        self._masks = info["action_mask"]
         if self._step_infos:
             self.reset_infos = _split(info, self.native.batch.all_rows)
         return self._kept(observations)
@@ -82,8 +84,10 @@ class SB3VecEnv(VecEnv):
             The observations, the rewards, which games ended, and an info for each game.
         """
         observations, rewards, terminated, truncated, info = self.native.step(self._actions)
-        self.players, self._masks = info["player"], info["action_mask"]
-        done, infos = terminated | truncated, self._live_infos(info)
+        self.players = info["player"]
+        self._masks = info["action_mask"]
+        done = terminated | truncated
+        infos = self._live_infos(info)
         self._lengths += 1
         if len(rows := np.flatnonzero(done)):
             if self._step_infos:
@@ -106,7 +110,8 @@ class SB3VecEnv(VecEnv):
         results = self._games(indices).call(method_name, *arguments, **keywords)
         if method_name == "reset":
             self._lengths[list(self._get_indices(indices))] = 0
-            self.players, self._masks = self.native.batch.players(), None
+            self.players = self.native.batch.players()
+            self._masks = None
         return results
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:

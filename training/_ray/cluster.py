@@ -1,4 +1,4 @@
-"""The driver's side of data-parallel training. Each worker is a Ray actor, and when one dies all start again."""
+"""The driver's side of data-parallel training. Each worker is a Ray actor. When one dies, all are restarted."""
 
 import os
 import pickle
@@ -10,7 +10,7 @@ from typing import Any
 import ray
 
 from ludogym.arena._ray.cluster import connect
-from ludogym.arena._ray.payload import Parcel, make_parcel, named_bots, worker_failure
+from ludogym.arena._ray.payload import Payload, make_payload, named_bots, worker_failure
 from ludogym.envs.errors import LudogymError
 from ludogym.training._ray.mailbox import Mailbox
 from ludogym.training._ray.room import Room
@@ -19,7 +19,7 @@ from ludogym.training._run.loop import Learn, Report
 from ludogym.training._settings.hooks import Hooks
 
 POLL_SECONDS = 0.1
-LOCKSTEP_POLL_SECONDS = 0.01  # Then the workers stand still until the driver has looked.
+LOCKSTEP_POLL_SECONDS = 0.01  # With a callback, the workers wait for the driver after every update.
 GRACE_SECONDS = 10
 
 
@@ -27,26 +27,26 @@ GRACE_SECONDS = 10
 def on_cluster(
     start: Checkpoint, opponents: Sequence[Any], address: str, workers: int | None, *, hooks: Hooks | None = None
 ) -> Iterator[Learn]:
-    """Connect, take room for the workers, and yield the counterpart of the local loop: `learn(report, stop_asked)`."""
+    """Connect, reserve the workers' CPUs, and yield the counterpart of the local loop: `learn(report, stop_asked)`."""
     plan = start.plan
     parts = [*named_bots(plan.opponents, opponents), *(vars(hooks).items() if hooks else ())]
-    parcel = make_parcel(plan.game, (start, opponents, hooks), parts)
+    payload = make_payload(plan.game, (start, opponents, hooks), parts)
     cpus = 1 if address == "local" else plan.config.threads or 1  # A local Ray is made with one CPU for each worker.
     with connect(address, workers), closing(Room(cpus, plan.config.device, workers)) as room:
         room.take()
-        yield partial(_learn, parcel, room, LOCKSTEP_POLL_SECONDS if hooks and hooks.lockstep else POLL_SECONDS)
+        yield partial(_learn, payload, room, LOCKSTEP_POLL_SECONDS if hooks and hooks.lockstep else POLL_SECONDS)
 
 
 def open_mailbox(parcel: Any) -> Any:
-    """A `Mailbox` actor on this node."""
+    """A `Mailbox` actor on this node. `parcel` is the payload for the workers: the run's start, bots and hooks."""
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     return ray.remote(num_cpus=0, label_selector=here)(Mailbox).remote(parcel)
 
 
 def _learn(
-    parcel: Parcel, room: Room, pause: float, report: Callable[[Report], None], stop_asked: Callable[[], bool]
+    payload: Payload, room: Room, pause: float, report: Callable[[Report], None], stop_asked: Callable[[], bool]
 ) -> None:
-    mailbox = open_mailbox(parcel)
+    mailbox = open_mailbox(payload)
     try:
         while not _attempt(mailbox, room, pause, report, stop_asked):
             pass
@@ -61,14 +61,15 @@ def _learn(
 def _attempt(
     mailbox: Any, room: Room, pause: float, report: Callable[[Report], None], stop_asked: Callable[[], bool]
 ) -> bool:
-    """Start the workers from the latest checkpoint, and pass on their reports. False if one of them was lost."""
-    number, heard = ray.get(mailbox.begin_attempt.remote()), False
+    """Start the workers from the latest checkpoint, and pass on their reports. Returns False if one died."""
+    number = ray.get(mailbox.begin_attempt.remote())
+    heard = False
     actors = [ray.remote(**room.place(rank))(_Worker).remote() for rank in range(room.workers)]
     running = [actor.run.remote(mailbox, rank, room.workers, number) for rank, actor in enumerate(actors)]
     try:
         reports: list[bytes] = []
         while True:
-            # Before the mail is read, so that none is missed.
+            # Look for ended workers before reading the mail, so that their last messages are not missed.
             ended, running = ray.wait(running, timeout=0 if reports else pause)
             mail = ray.get(mailbox.collect.remote(stop_asked()))
             for received in map(pickle.loads, reports := mail.reports()):
@@ -85,7 +86,7 @@ def _attempt(
     finally:
         for actor in actors:
             ray.kill(actor)
-    if running:  # So that none of them posts to the next attempt.
+    if running:  # Wait for the killed workers to go, so that none posts to the next attempt.
         ray.wait(running, num_returns=len(running), timeout=GRACE_SECONDS)
     return False
 
@@ -98,12 +99,12 @@ def _went_well(outcome: Any) -> bool:
 
 class _Worker:
     def run(self, mailbox: Any, rank: int, workers: int, attempt: int) -> bool:
-        """False if starting again may help. It raises only if this node cannot load the trainer."""
+        """Train. Returns False if a restart may help, and raises only if this node cannot load the trainer."""
         if not ray.get_gpu_ids():
-            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The node may have one that is not ours.
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The node may have a GPU that Ray gave to another job.
         from ludogym.training._ray.worker import work  # Here, so that only the workers load torch.
 
-        with suppress(Exception):  # The mailbox has it.
+        with suppress(Exception):  # `work` has already reported it to the mailbox.
             work(mailbox, rank, workers, attempt)
             return True
         return False

@@ -1,19 +1,23 @@
-"""What a cluster's workers and their driver leave for each other, in place of a shared folder."""
+"""The mailbox: a Ray actor through which workers and their driver exchange messages, without a shared folder."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from ludogym.envs.errors import LudogymError
 
-RETRIES = 5  # Restarts with no checkpoint between them. Not endless: a bot that crashes a worker would do so again.
+# How often the workers are restarted with no new checkpoint in between. A bot that crashes one would do so for ever.
+RETRIES = 5
 
 
 @dataclass
 class Mail:
-    """What has come since the driver last looked. A newer report displaces an older one, unless that one is due."""
+    """The messages since the driver last looked. A newer report replaces an older one, unless that one is *due*.
+
+    A report is due if `keep_every`, `eval_every` or a callback needs it.
+    """
 
     saved: bytes | None = None  # A pickled report with a checkpoint.
-    progress: bytes | None = None  # A later one without.
+    progress: bytes | None = None  # A later report, with no checkpoint.
     fault: LudogymError | None = None
     due: list[bytes] = field(default_factory=list)  # Earlier than those two: reports that may not be dropped.
 
@@ -23,10 +27,11 @@ class Mail:
 
 
 class Mailbox:
-    """A Ray actor on the driver's node, so it outlives any worker. It never opens what it holds."""
+    """A Ray actor on the driver's node, so it outlives any worker. It never unpickles the messages."""
 
     def __init__(self, parcel: Any) -> None:
-        self._parcel, self._mail = parcel, Mail()
+        self._payload = parcel
+        self._mail = Mail()
         self._saved: bytes | None = None
         self._addresses: dict[str, bytes] = {}
         self._attempts = self._fruitless = self._in_hand = 0
@@ -39,21 +44,26 @@ class Mailbox:
         if self._fruitless > RETRIES:
             trouble = self._trouble or "a bot may be crashing them"
             self.fail(LudogymError(f"Ray's workers died {RETRIES + 1} times without a checkpoint: {trouble}"))
-        self._attempts, self._fruitless, self._trouble = self._attempts + 1, self._fruitless + 1, None
+        self._attempts = self._attempts + 1
+        self._fruitless = self._fruitless + 1
+        self._trouble = None
         self._addresses.clear()
         return self._attempts
 
     def starting_point(self) -> tuple[Any, bytes | None]:
-        """The driver's parcel, and the latest report with a checkpoint if there has been one."""
-        return self._parcel, self._saved
+        """The driver's payload, and the latest report with a checkpoint if there has been one."""
+        return self._payload, self._saved
 
     def post(self, report: bytes, has_checkpoint: bool, last: bool, *, due: bool = False) -> None:
         if self._closed:
             return
         mail = self._mail
         if has_checkpoint:
-            self._saved, self._fruitless, self._closed = report, 0, last
-            mail.saved, mail.progress = report, None
+            self._saved = report
+            self._fruitless = 0
+            self._closed = last
+            mail.saved = report
+            mail.progress = None
         else:
             mail.progress = report
         if due:
@@ -66,14 +76,17 @@ class Mailbox:
     def fail(self, fault: LudogymError) -> None:
         """End the run: starting again would not help."""
         if not self._closed:
-            self._mail.fault, self._closed = fault, True
+            self._mail.fault = fault
+            self._closed = True
 
     def note_trouble(self, trouble: str) -> None:
-        """The first of an attempt is kept: the other workers then fail for want of that one."""
+        """Keep an attempt's first error. The later ones only come from workers that have lost their peer."""
         self._trouble = self._trouble or trouble
 
     def collect(self, stop: bool) -> Mail:
-        mail, self._mail, self._stop = self._mail, Mail(), stop
+        mail = self._mail
+        self._mail = Mail()
+        self._stop = stop
         self._in_hand = len(mail.due)
         return mail
 

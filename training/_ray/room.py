@@ -1,4 +1,4 @@
-"""The CPUs and GPUs that a run holds on a cluster."""
+"""Reserving the CPUs and GPUs that a run's workers hold on a cluster."""
 
 import logging
 import time
@@ -30,15 +30,17 @@ class Room:
         self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         self._needs = {"CPU": cpus, "GPU": 1} if device == "cuda" else {"CPU": cpus}
         self._each = f"with {count_of(cpus, 'CPU')}{' and a GPU' if device == 'cuda' else ''} each"
-        self._device, self._flexible, most = device, workers is None, _fitting(self._nodes, self._needs)
+        self._device = device
+        self._flexible = workers is None
+        most = _fitting(self._nodes, self._needs)
         self.workers = workers or max(most, 1)
-        if self.workers > most:  # No job's end would make room for them.
+        if self.workers > most:  # Waiting cannot help: even an idle cluster is too small.
             raise LudogymError(f"the cluster has room for {count_of(most, 'worker')} {self._each}, not {self.workers}")
         self._waiting_since: float | None = None
         self._group: Any = None
 
     def take(self) -> None:
-        """Wait until the places are ours. Ray's own count of what is free lags, so all are asked for first."""
+        """Wait until the reservation is granted. Ray's count of free CPUs lags, so all workers are tried first."""
         wanted = self.workers
         while not self._ask():
             self.close()
@@ -53,7 +55,7 @@ class Room:
             _log.warning(f"Other jobs are using the cluster: training with {self.workers} of {wanted} workers.")
 
     def is_whole(self) -> bool:
-        """False while Ray looks for places to make up for a lost node. Raises if that goes on too long."""
+        """Whether every worker has a place. Ray must replace a lost node's. Raises if that goes on too long."""
         if placement_group_table(self._group)["state"] == "CREATED":
             self._waiting_since = None
             return True

@@ -1,4 +1,4 @@
-"""What each worker runs. After a death they all start here again, from the latest checkpoint."""
+"""The code that each Ray worker runs. When one dies, all start here again from the latest checkpoint."""
 
 import os
 import pickle
@@ -13,23 +13,24 @@ from typing import Any
 import ray
 from torch import distributed
 
-from ludogym.arena._ray.payload import open_parcel
+from ludogym.arena._ray.payload import open_payload
 from ludogym.envs.errors import LudogymError, printable
 from ludogym.training._ray.parallel import ParallelLearner
 from ludogym.training._run.loop import Report, learn
 
 POLL_SECONDS = 0.01
 MAX_BACKLOG = 4  # Due reports that may wait for the driver. Each can hold a checkpoint.
-# The others wait this long for a first worker that waits for the driver. It is Ray that notices a death.
+# The process group's timeout. It is long, since the first worker may wait for a slow driver. Ray notices any death.
 TIMEOUT = timedelta(days=7)
 
 
 def work(mailbox: Any, rank: int, workers: int, attempt: int) -> None:
     """Train as one of the workers. A fault goes to the mailbox; any other error is noted there and raised."""
-    with ExitStack() as stack:  # The group outlasts the handlers, so the cause is posted before the others fail too.
+    # The process group is closed after the handlers, so the cause is posted before the other workers fail too.
+    with ExitStack() as stack:
         try:
-            parcel, saved = ray.get(mailbox.starting_point.remote())
-            start, opponents, hooks = open_parcel(parcel)
+            payload, saved = ray.get(mailbox.starting_point.remote())
+            start, opponents, hooks = open_payload(payload)
             stack.enter_context(process_group(mailbox, rank, workers, attempt))
             learner = ParallelLearner(pickle.loads(saved).checkpoint if saved else start, opponents, hooks=hooks)
             post = partial(_post, mailbox, bool(hooks and hooks.lockstep))
@@ -73,7 +74,8 @@ class _MailboxStore(distributed.Store):
 
     def __init__(self, mailbox: Any, attempt: int) -> None:
         super().__init__()
-        self.mailbox, self.attempt = mailbox, attempt
+        self.mailbox = mailbox
+        self.attempt = attempt
 
     def set(self, key: str, value: bytes) -> None:
         ray.get(self.mailbox.publish.remote(f"{self.attempt}/{key}", value))

@@ -68,7 +68,8 @@ class Checkpoint:
 
     def policy(self, prefix: str = "average", name: str = "trained") -> Any:
         """A bot with the weights under this prefix: by default the averaged ones, which the policy file holds."""
-        plan, network = self.plan, self.network
+        plan = self.plan
+        network = self.network
         best = plays_best_move(self.training)
         if not plan.network:
             layers = tensor_layers(self.tensors, plan.setup, list(plan.config.hidden), prefix, plan.lens)

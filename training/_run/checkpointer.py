@@ -90,7 +90,8 @@ class Checkpointer:
         """Write the files, and evaluate the policy if that is due. Returns the evaluation's metrics."""
         folder = self.folder
         config = checkpoint.plan.config
-        before, steps = self.latest.steps, report.steps
+        before = self.latest.steps
+        steps = report.steps
         checkpoint.curve = [point for point in self.latest.curve if point["steps"] <= steps]
         if passes(before, steps, config.keep_every):
             folder.keep(checkpoint)  # First, since a resumed run would not come back for it.

@@ -53,7 +53,8 @@ class Line:
         if not shared.any():
             measured = np.isfinite(values).any(0)
             return Band(steps[measured], values[:, measured], None, None)
-        steps, values = steps[shared], values[:, shared]
+        steps = steps[shared]
+        values = values[:, shared]
         if len(values) < FEWEST_RUNS:
             return Band(steps, values, None, None)
         _, low, high = mean_interval(values)

@@ -1,4 +1,4 @@
-"""Training over varied decks: a new random one for `deck_steps`, after the run's own for three times as long."""
+"""`--deck-steps N`: training alternates 3N steps on the run's own deck with N steps on a new random deck."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from ludogym.policies.scripted import scripted_bots
 from ludogym.training._settings.plan import Plan
 
 DECK_STREAM = 0xDEC4
-TURNS = 4  # The last of so many goes to a random deck.
+TURNS = 4  # Of this many turns of N steps, the last goes to a random deck.
 
 
 def check_decks(plan: Plan, bots: Sequence[Any]) -> None:
@@ -36,7 +36,7 @@ def check_decks(plan: Plan, bots: Sequence[Any]) -> None:
 
 
 def deck_number(plan: Plan, updates: int, workers: int) -> int:
-    """A deck lasts for whole updates, so that no turn is skipped."""
+    """Count the changes of deck so far. A deck lasts for whole updates, so that no turn is skipped."""
     config = plan.config
     turn = updates // math.ceil(config.deck_steps / (config.rollout * workers)) if config.deck_steps else 0
     return turn // TURNS + (turn + 1) // TURNS

@@ -21,7 +21,7 @@ LOCK = ".lock"
 
 
 def choose_folder(game: str, out: Path | None, resume: bool) -> Path:
-    """Unless one is named: the first unused of runs/GAME, runs/GAME-2 and so on, or to resume, the last used."""
+    """The named folder, or else the first unused of runs/GAME, runs/GAME-2 and so on. A resume takes the last used."""
     if resume:
         return out or _last_used(game)
     out = out or next(path for number in count(1) if not _is_used(path := _numbered(game, number)))
@@ -50,7 +50,7 @@ def _refuse_used(path: Path) -> None:
 
 
 def _is_used(path: Path) -> bool:
-    """A run that was killed while it wrote its first checkpoint has left nothing to keep."""
+    """Whether the folder holds anything to keep. The remains of an unfinished first checkpoint do not count."""
     if not path.is_dir():
         return path.exists()
     return any(file.name != LOCK and not file.match(f".{CHECKPOINT}*{PARTIAL}") for file in path.iterdir())
@@ -58,7 +58,7 @@ def _is_used(path: Path) -> bool:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """The system drops the lock when the process dies. Its file may then stay, and means nothing."""
+    """Hold the folder's lock. The system releases it if the process dies, so a leftover lock file is harmless."""
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(folder / LOCK, timeout=0))
@@ -75,13 +75,15 @@ def _locked(folder: Path) -> Iterator[None]:
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path, self.kept = path, path / "policies"
-        self.checkpoint_file, self.policy_file = path / CHECKPOINT, path / "policy.safetensors"
+        self.path = path
+        self.kept = path / "policies"
+        self.checkpoint_file = path / CHECKPOINT
+        self.policy_file = path / "policy.safetensors"
         self._logs: Any = None
 
     @contextmanager
     def claim(self, resume: bool) -> Iterator[None]:
-        """Keep other runs out. One may have come since the folder was chosen, so read the checkpoint only in here."""
+        """Lock the folder. Another run may have used it since it was chosen, so read the checkpoint only inside."""
         if resume and not self.checkpoint_file.exists():
             raise LudogymError(f"{shown_path(self.path)} holds no checkpoint: leave out --resume to start a run")
         self.path.mkdir(parents=True, exist_ok=True)

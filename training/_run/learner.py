@@ -210,7 +210,8 @@ class Learner:
             self.algorithm.setup = batch.setup
 
     def _make_network(self, sampled_moves: int = SAMPLED_MOVES) -> Trainable:
-        plan, config = self.plan, self.config
+        plan = self.plan
+        config = self.config
         network: Trainable
         if self.hooks.network:
             network = OwnNetwork(self.hooks.network, plan.setup)
@@ -231,7 +232,9 @@ class Learner:
         return algorithm
 
     def _collect_and_learn(self, next_steps: int) -> None:
-        collector, algorithm, config = self.collector, self.algorithm, self.config
+        collector = self.collector
+        algorithm = self.algorithm
+        config = self.config
         began = time.perf_counter()
         teacher, next_teacher = (
             self.teacher if steps < config.imitation_steps else None for steps in (self.steps, next_steps)

@@ -226,7 +226,9 @@ def passes(before: int, after: int, every: int | None) -> bool:
 
 
 def _checked(name: str, value: Any, about: Mapping[str, Any]) -> Any:
-    kind, low, high = about["kind"], about["low"], about["high"]
+    kind = about["kind"]
+    low = about["low"]
+    high = about["high"]
     if about.get("many"):
         if not isinstance(value, list | tuple) or len(value) > MAX_LIST:
             raise LudogymError(f"{name} must be a list of at most {MAX_LIST} items, not {shown(value)}")

@@ -64,7 +64,7 @@ def _parse(lines: list[str]) -> dict[str, Any]:
 
 
 def _syntax_fault(fault: str, lines: list[str]) -> str:
-    """The parser says where it stopped. This adds what is there, and the likely cure."""
+    """Extend the TOML parser's error with the text at that place, and the likely cure."""
     found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", fault)
     if not found or int(found[2]) > len(lines):
         return f"not valid TOML: {fault}"
@@ -82,7 +82,7 @@ def _whole_numbers(value: Any) -> Iterator[int]:
 
 
 def _plain_key(key: str) -> str:
-    """Keys may be spelled like flags, and in any case."""
+    """Normalise a key, which may be spelled like a flag, and in any case."""
     key = key.strip().lower().replace("-", "_")
     return "num_players" if key == "players" else key
 

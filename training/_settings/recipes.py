@@ -1,4 +1,4 @@
-"""Named settings for each game. They are the TOML files in recipes/, which `--config` reads as well."""
+"""Recipes: named settings for each game. They are the TOML files in recipes/, which `--config` reads as well."""
 
 from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable

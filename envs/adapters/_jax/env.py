@@ -91,7 +91,8 @@ class JaxEnv:
         An illegal action forfeits the game. A finished game stays as it is, with zero rewards. Cards are drawn by the
         state's own generator, which a `key` reseeds first.
         """
-        game, action = self._game_of(state), _index("action", action, self.num_actions)
+        game = self._game_of(state)
+        action = _index("action", action, self.num_actions)
         truncated = jnp.bool_(False)
         if not self._auto_reset:
             truncated = _scalar("state.truncated", state.truncated, jnp.bool_)
@@ -132,7 +133,8 @@ class JaxEnv:
 
     def _call_kernel(self, kernel: Kernel, *inputs: jax.Array) -> list[jax.Array]:
         """One call for the whole batch, under any number of `vmap`s. The route is chosen when XLA compiles."""
-        direct, through_python = partial(self._call_directly, kernel), partial(self._call_back, kernel)
+        direct = partial(self._call_directly, kernel)
+        through_python = partial(self._call_back, kernel)
         return jax.lax.platform_dependent(*inputs, cpu=direct, default=through_python)
 
     def _call_directly(self, kernel: Kernel, *inputs: jax.Array) -> list[jax.Array]:

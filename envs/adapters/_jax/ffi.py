@@ -84,7 +84,9 @@ class ErrorArguments(Struct):
     code: int = field(np.int32)
 
 
-BUFFER, EXTENSION, METADATA = Buffer.dtype(), Extension.dtype(), Metadata.dtype()
+BUFFER = Buffer.dtype()
+EXTENSION = Extension.dtype()
+METADATA = Metadata.dtype()
 Handler = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
 
 
@@ -104,7 +106,8 @@ def serve(frame: CallFrame, buffers: Buffers, settings: Any, kernel: int) -> int
     for extension in array_at(frame.extension, 1 if frame.extension else 0, EXTENSION):
         if extension.extension_type == METADATA_EXTENSION:
             metadata = array_at(extension.metadata, 1, METADATA)[0]
-            metadata.major, metadata.minor = API_MAJOR, API_MINOR
+            metadata.major = API_MAJOR
+            metadata.minor = API_MINOR
             metadata.traits = 0
             return 0
     first = buffer_at(frame.inputs, 0)  # Its last axis is a game's own, and each `vmap` has put one before that.
@@ -119,7 +122,9 @@ def serve(frame: CallFrame, buffers: Buffers, settings: Any, kernel: int) -> int
 
 def make_handler(host: Host, kernel: Kernel) -> Any:
     """A ctypes function for XLA to call. Its code and the host are never freed, as XLA never forgets a handler."""
-    kernels, settings, buffers = host.setup.kernels, host.settings, Buffers.zeros()
+    kernels = host.setup.kernels
+    settings = host.settings
+    buffers = Buffers.zeros()
     kernel_address = address_of(kernels.bound(kernel), settings[0], buffers[0])
     serve_address = address_of(kernels.bound(serve), CallFrame.zeros()[0], buffers[0], settings[0], kernel_address)
     game = host.setup.game
@@ -148,7 +153,8 @@ def _trampoline(serve_address: int, settings_address: int, kernel_address: int, 
     XLA gives a handler no argument of its own, so the addresses are compiled in. numba's functions take two pointers
     first, for their result and their exception, and return 0 unless they raised. A record is passed by its address.
     """
-    word, status = ir.IntType(64), ir.IntType(32)
+    word = ir.IntType(64)
+    status = ir.IntType(32)
     module = ir.Module()
     module.triple = binding.get_process_triple()
     handler = ir.Function(module, ir.FunctionType(word, [word]), "handler")
@@ -159,7 +165,8 @@ def _trampoline(serve_address: int, settings_address: int, kernel_address: int, 
         return builder.call(builder.inttoptr(word(address), pointer), arguments)
 
     (frame,) = handler.args
-    result, exception = builder.alloca(word), builder.alloca(word)
+    result = builder.alloca(word)
+    exception = builder.alloca(word)
     buffers = builder.alloca(word, Buffers.dtype().itemsize // 8)
     arguments = [result, exception, frame, buffers, word(settings_address), word(kernel_address)]
     with builder.if_then(builder.icmp_signed("!=", call_at(serve_address, status, arguments), status(0))):

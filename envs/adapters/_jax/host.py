@@ -67,8 +67,10 @@ class Host:
         settings["fixed_seat"] = NOBODY if seat is None else seat
 
         self.words = len(key) // 4
-        game, observation = ((self.words,), np.uint32), ((setup.layout.size,), np.float32)
-        mask, rewards = ((setup.num_actions,), np.bool_), ((setup.num_players,), np.float32)
+        game = ((self.words,), np.uint32)
+        observation = ((setup.layout.size,), np.float32)
+        mask = ((setup.num_actions,), np.bool_)
+        rewards = ((setup.num_players,), np.float32)
         state: list[Output] = [game, observation, mask, ((), np.int32), rewards, ((), np.bool_), ((), np.int32)]
         self.outputs: dict[Kernel, Sequence[Output]] = {
             deal_games: state,

@@ -30,7 +30,8 @@ SEAT_BITS = MAX_SEATS - 1
 REPORTED = MAX_SEATS
 # What `step_games` takes in place of an action, for a state that JAX code has marked as truncated or as terminated.
 TRUNCATED, TERMINATED = -2, -3
-HALF, LOW_HALF = np.uint64(32), np.uint64(0xFFFFFFFF)
+HALF = np.uint64(32)
+LOW_HALF = np.uint64(0xFFFFFFFF)
 # The outputs of `deal_games` and `step_games`, in order.
 GAMES, OBSERVATIONS, MASKS, PLAYERS, REWARDS, ENDED, STEP_COUNTS = range(7)
 

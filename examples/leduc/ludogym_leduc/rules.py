@@ -106,7 +106,8 @@ def legal(state: State, kit: Kit) -> None:
 
 @rule
 def act(state: State, kit: Kit, action: int) -> None:
-    seat, other = state.player, 1 - state.player
+    seat = state.player
+    other = 1 - state.player
     round = 0 if state.cards[BOARD] == NO_CARD else 1
     tell(state, Event.BET, seat, NO_CARD, NOBODY, action)
     state.moves += 1
@@ -132,7 +133,8 @@ def observe(state: State, kit: Kit, seat: int, out: Array) -> None:
             raiser = state.raisers[round, number]
             if raiser != NOBODY:
                 out[layout.raises + (round * kit.max_raises + number) * SEATS + (raiser != seat)] = 1
-    out[layout.chips], out[layout.chips + 1] = state.chips[seat] / 10, state.chips[1 - seat] / 10
+    out[layout.chips] = state.chips[seat] / 10
+    out[layout.chips + 1] = state.chips[1 - seat] / 10
 
 
 @rule
@@ -159,5 +161,6 @@ def witness(state: State, kit: Kit, seat: int) -> tuple[int, int, int, int, int]
     if state.event == Event.DEALT and who:
         card = UNKNOWN
     elif state.event == Event.SHOWDOWN:
-        who, card = 1, state.cards[1 - seat]
+        who = 1
+        card = state.cards[1 - seat]
     return state.event, who, card, NOBODY, state.event_detail

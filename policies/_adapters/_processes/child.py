@@ -140,7 +140,8 @@ class Child:
             self._lifeline, their_lifeline = socket.socketpair()
             keep(self._lifeline)
             their_ends.enter_context(their_lifeline)
-            ours, theirs = [], []
+            ours = []
+            theirs = []
             for mode in ("wb", "rb", "rb"):
                 reader, writer = os.pipe()
                 own, other = (writer, reader) if mode == "wb" else (reader, writer)

@@ -176,3 +176,10 @@ class TestStateCritic:
         assert "train/critic_explained_variance" in before.curve[-1]
         train(game, tmp_path, True, steps=1536)
         np.testing.assert_array_equal(saved(tmp_path).tensors["critic.mean"], before.tensors["critic.mean"])
+
+
+@pytest.mark.parametrize("setting", [{"critic": "state"}, {"algorithm": "dmc"}, {"algorithm": Reinforce}])
+@pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
+def test_each_goes_through_changes_of_deck(tiny, tmp_path, game, setting):
+    settings = tiny | setting | {"eval_games": 12}
+    assert train(game, tmp_path, lens=1, deck_steps=512, steps=9 * 512, **settings).steps == 9 * 512
