@@ -15,7 +15,7 @@ def test_the_example_plays_a_game_and_its_cache_changes_no_reply(tmp_path, monke
     example["main"]()
     lines = [json.loads(line) for line in log.read_text().splitlines()]
     calls = [line for line in lines if line["type"] == "call"]
-    assert f"{len(calls)} calls" in capsys.readouterr().out and any(call["move"] for call in calls)
+    assert capsys.readouterr().out.split()[-1] == str(len(calls)) and any(call["move"] for call in calls)
     assert [line["reward"] is not None for line in lines if line["type"] == "end"] == [True, True]
 
     fresh, used = (example["ChatModel"]("HuggingFaceTB/SmolLM2-135M-Instruct", think=8) for _ in range(2))
