@@ -1,6 +1,6 @@
 """What `ludogym train --recipe fast` gives. Run it on a machine with two idle cores.
 
-strength   one minute for each game and seed: the share of the wins against the expert
+strength   the share of the wins against the expert after a minute and after less, beside another checkout's minute
 speed      steps a second with a lens, in turns with another checkout
 stalling   how long solo BeffaBabbo lasts, once learned-v2 has trained on at that table with and without haste
 """
@@ -26,6 +26,7 @@ GAMES = ("facestamp", "beffababbo")
 HERE = Path(ludogym.__file__).parents[1]
 LENS = "--lens 1 --hidden 128 64 --value-weight 3"
 SEED = 20261226  # Of the games that judge a policy. No training run uses it.
+SHORT_RUN = {"facestamp": 15, "beffababbo": 30}  # The aim: in so many seconds, match a minute of release 6567681.
 SOLO_GAMES = 2000
 ROUNDS = 3
 
@@ -38,15 +39,20 @@ def train(folder: Path, words: str, source: Path = HERE) -> dict[str, Any]:
 
 
 def strength(folder: Path, arguments: argparse.Namespace) -> list[list[str]]:
-    grid = [["Game", "Million steps", "Against expert, by seed", "Mean"]]
+    grid = [["Game", "Trainer", "Seconds", "Million steps", "Against expert, by seed", "Mean"]]
     for game in GAMES:
-        words = f"{game} --recipe fast --threads {arguments.threads}"
-        runs = [train(folder, f"{words} --seed {seed} --eval-games 12 {arguments.flags}") for seed in arguments.seeds]
-        others = ["expert"] * (runs[0]["players"] - 1)
-        seatings = [[folder / run["policy"], *others] for run in runs]
-        shares = [ludogym.match(game, bots, arguments.games, SEED).bots[0].win_share for bots in seatings]
-        steps = mean(run["steps"] for run in runs) / 1e6
-        grid.append([game, f"{steps:.1f}", ", ".join(map(percent, shares)), percent(mean(shares))])
+        trainers = [("this checkout", HERE, SHORT_RUN[game]), ("this checkout", HERE, 60)]
+        if arguments.beside:
+            trainers.insert(0, ("the other checkout", arguments.beside.resolve(), 60))
+        for name, source, seconds in trainers:
+            words = f"{game} --recipe fast --minutes {seconds / 60} --threads {arguments.threads} --eval-games 12"
+            runs = [train(folder, f"{words} --seed {seed} {arguments.flags}", source) for seed in arguments.seeds]
+            others = ["expert"] * (runs[0]["players"] - 1)
+            seatings = [[folder / run["policy"], *others] for run in runs]
+            shares = [ludogym.match(game, bots, arguments.games, SEED).bots[0].win_share for bots in seatings]
+            steps = f"{mean(run['steps'] for run in runs) / 1e6:.1f}"
+            grid.append([game, name, str(seconds), steps, ", ".join(map(percent, shares)), percent(mean(shares))])
+            print(*grid[-1], file=sys.stderr, flush=True)
     return grid
 
 
@@ -105,7 +111,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--games", type=int, default=12_000, help="strength: against the expert, for each seed")
     parser.add_argument(
-        "--beside", type=Path, metavar="DIR", help="speed: the folder that holds another ludogym package"
+        "--beside", type=Path, metavar="DIR", help="strength and speed: a folder with another ludogym package"
     )
     parser.add_argument("--steps", type=int, default=1_000_000, help="stalling: of each run")
     parser.add_argument("--flags", default="", help="strength and stalling: more flags for each run")

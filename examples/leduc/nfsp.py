@@ -21,7 +21,7 @@ from torch.nn import functional
 import ludogym
 from ludogym.training import Algorithm, Decisions, Report
 
-RESPONDS_EVERY = 4  # A seat plays its best response in one episode of this many, and the average policy in the rest.
+RESPONDS_EVERY = 10  # A seat plays its best response in one episode of this many, and the average policy in the rest.
 EPSILON = 0.06  # How often the best response explores at first. This falls linearly to 0.
 REPLAY_ROLLOUTS = 8  # The Q-network's replay buffer holds this many rollouts.
 RESERVOIR = 1_000_000  # The average policy learns from a uniform sample of this many best-response moves.

@@ -97,6 +97,8 @@ def fresh(request: Request) -> Checkpoint:
                 raise LudogymError("a network of your own reads the observation, so leave lens out", subject=name)
             warnings.warn(f"{name} is not used with a network of your own", stacklevel=3)
         recipe = {name: value for name, value in recipe.items() if name not in ARCHITECTURE}
+    if given.get("init") and request.recipe == "fast":  # Imitating a script would undo what that policy has learned.
+        recipe.pop("imitation_steps", None)
     plan = replace(
         Plan.make(request.game, request.options, _overlaid(recipe, given)),
         recipe=request.recipe,
