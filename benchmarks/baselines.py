@@ -58,7 +58,7 @@ METHODS = {
         "{out}/{game}-{seed}.safetensors",
     ),
 }
-BOTS = ("random", "greedy", "expert", "learned-v1", "learned-v2", "learned-v3", "master")
+BOTS = ("random", "greedy", "expert", "learned-v1", "learned-v2", "learned-v3", "learned-v4", "master")
 MASTER_GAMES = {"facestamp": 120, "beffababbo": 36}  # For each task. Search is far slower than any other bot.
 
 
@@ -79,7 +79,7 @@ def train(method: Method, game: str, seed: int, out: Path) -> float:
 def keys() -> Iterator[str]:
     """The name of each measurement: "GAME BOT", or "GAME METHOD SEED"."""
     for game in GAMES:
-        yield from (f"{game} {bot}" for bot in BOTS)
+        yield from (f"{game} {bot}" for bot in BOTS if (game, bot) != ("facestamp", "learned-v4"))
         yield from (f"{game} {method} {seed}" for method in METHODS for seed in SEEDS)
 
 

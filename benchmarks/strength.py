@@ -1,7 +1,7 @@
 """Measure the bots and rewrite the tables of docs/strength.md: `python -m benchmarks.strength [PATTERN ...]`.
 
-docs/strength.json keeps each figure under a name such as "learned expert facestamp 2". With patterns, such as
-"learned expert *", only the figures whose names match are measured again.
+docs/strength.json keeps each figure under a name such as "expert greedy facestamp 2". With patterns, such as
+"expert greedy *", only the figures whose names match are measured again.
 """
 
 import json
@@ -42,11 +42,16 @@ MATCHES: list[tuple[str, str, tuple[int, ...]]] = [
     ("search:400", "expert", (1600, 0, 0, 0, 0, 840)),
     ("learned-v1", "expert", (MANY, MANY, MANY, FEW, 2 * FEW, MANY)),
     ("learned-v2", "expert", (MANY, MANY, 4 * MANY, FEW, 2 * FEW, MANY)),
-    ("learned", "random", (FEW,) * 6),
-    ("learned", "expert", (4 * MANY, MANY, 4 * MANY, FEW, FEW, MANY)),
+    ("learned-v2", "random", (0, 0, 0, MANY, 0, 0)),
+    ("learned-v3", "random", (FEW, FEW, FEW, MANY, MANY, MANY)),
+    ("learned-v3", "expert", (4 * MANY, MANY, 4 * MANY, MANY, MANY, 2 * MANY)),
     ("learned-v2", "learned-v2", (0, 0, 0, FEW, FEW, 0)),  # An even match, where dummies win too.
-    ("learned", "learned-v2", (4 * MANY, MANY, 4 * MANY, FEW, FEW, MANY)),
-    ("master:128", "learned-v2", (0, 0, 0, 0, 0, FEW)),
+    ("learned-v3", "learned-v2", (4 * MANY, MANY, 4 * MANY, FEW, FEW, MANY)),
+    ("learned-v3", "learned-v3", (0, 0, 0, MANY, MANY, 0)),
+    ("learned-v4", "random", (0, 0, 0, MANY, MANY, MANY)),
+    ("learned-v4", "expert", (0, 0, 0, MANY, MANY, 2 * MANY)),
+    ("learned-v4", "learned-v3", (0, 0, 0, 2 * MANY, MANY, MANY)),
+    ("master:128:learned-v3", "learned-v2", (0, 0, 0, 0, 0, FEW)),
     ("master:400", "learned-v2", (2 * FEW, 0, 2 * FEW, 0, 0, 0)),
     ("master", "learned-v2", (2 * FEW, 0, 2 * FEW, 0, 0, 0)),
 ]
@@ -110,7 +115,8 @@ def thinking(game: str, bot: str) -> Figure:
 def choosing(game: str, seats: int) -> Figure:
     """Microseconds a choice for `learned` and `learned-v2`, timed in turns on one thread over the same positions."""
     bots = [ludogym.load_policy(name, game, num_players=seats) for name in ("learned", "learned-v2")]
-    batch, choices = Batch(bots[0].setup, 256), []  # Too few games for a second thread.
+    batch = Batch(bots[0].setup, 256)  # Too few games for a second thread.
+    choices = []
     batch.deal(spread_seeds(SEED, batch.size))
     for _ in range(100):
         view = batch.look()

@@ -37,8 +37,9 @@ from ludogym.policies.files import read_any_policy, read_policy
 from ludogym.policies.scripted import ScriptedPolicy, scripted_bots
 
 BOT_NAMES = ("random", "greedy", "expert", "search", "learned", "master")
-LEARNED = ("learned-v1", "learned-v2", "learned-v3")  # Those of our two games. A released name keeps its weights.
-_Shipped: TypeAlias = Literal["learned", "learned-v1", "learned-v2", "learned-v3"]
+# The networks of our two games. Only BeffaBabbo has the fourth. A released name keeps its weights.
+LEARNED = ("learned-v1", "learned-v2", "learned-v3", "learned-v4")
+_Shipped: TypeAlias = Literal["learned", "learned-v1", "learned-v2", "learned-v3", "learned-v4"]
 
 
 @overload

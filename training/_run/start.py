@@ -99,6 +99,8 @@ def fresh(request: Request) -> Checkpoint:
         recipe = {name: value for name, value in recipe.items() if name not in ARCHITECTURE}
     if given.get("init") and request.recipe == "fast":  # Imitating a script would undo what that policy has learned.
         recipe.pop("imitation_steps", None)
+    if request.recipe == "fast" and recipe.get("rollout", 0) % given.get("batch_size", 1):
+        del recipe["rollout"]  # The default rollout is longer, and may hold that minibatch.
     plan = replace(
         Plan.make(request.game, request.options, _overlaid(recipe, given)),
         recipe=request.recipe,

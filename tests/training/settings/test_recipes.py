@@ -45,6 +45,12 @@ def test_init_and_a_network_of_ones_own_override_its_architecture():
     assert start(recipe="fast", network=print).plan.config.lens == 0
 
 
+def test_the_fast_recipes_give_way_to_a_large_minibatch_and_to_a_trained_policy():
+    assert start(recipe="fast", batch_size=32_768).plan.config.rollout == 32_768
+    assert start("beffababbo", recipe="fast").plan.config.imitation_steps
+    assert not start("beffababbo", recipe="fast", init="learned").plan.config.imitation_steps
+
+
 def test_a_resume_may_name_its_recipe_but_no_other():
     saved = start(recipe="fast", hidden=[8], minutes=5)
     assert resumed(Request.make("facestamp", {}, {"recipe": "fast"}), saved).plan.config == saved.plan.config
