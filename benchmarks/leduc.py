@@ -67,7 +67,7 @@ def exploited(label: str, bot: Any, minutes: float) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=60_000_000, help="of PPO's run")
-    parser.add_argument("--nfsp-steps", type=int, default=30_000_000, help="of NFSP's run")
+    parser.add_argument("--nfsp-steps", type=int, default=18_000_000, help="of NFSP's run")
     parser.add_argument("--minutes", type=float, default=1, help="for each exploit")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -25,16 +25,16 @@ RESPONDS_EVERY = 10  # A seat plays its best response in one episode of this man
 EPSILON = 0.06  # How often the best response explores at first. This falls linearly to 0.
 REPLAY_ROLLOUTS = 8  # The Q-network's replay buffer holds this many rollouts.
 RESERVOIR = 1_000_000  # The average policy learns from a uniform sample of this many best-response moves.
-GRADIENT_STEPS = 8  # For each network, in each update.
+GRADIENT_STEPS = 4  # For each network, in each update.
 SETTINGS: dict[str, Any] = {
     "hidden": [64, 64],
     "self_play": 1.0,
     "snapshots": 0,
-    "num_envs": 4096,
-    "rollout": 16_384,
-    "batch_size": 1024,
-    "learning_rate": 0.005,
-    "final_learning_rate": 0.0005,
+    "num_envs": 2048,
+    "rollout": 4096,
+    "batch_size": 512,
+    "learning_rate": 0.004,
+    "final_learning_rate": 0.004,  # The best response must keep up with the average policy to the end.
     "precision": "float32",
 }
 
@@ -112,7 +112,7 @@ def main() -> None:
     from exact import nash_conv
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--steps", type=int, default=20_000_000)
+    parser.add_argument("--steps", type=int, default=10_000_000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="the run's folder")
     arguments = parser.parse_args()

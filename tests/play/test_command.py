@@ -13,7 +13,6 @@ from play.seats import Seat, request
 from ludogym import terminal
 from ludogym.arena._records.records import read_records
 from ludogym.cli import main
-from ludogym.policies.loading import LEARNED
 
 
 @pytest.fixture
@@ -57,7 +56,7 @@ def test_a_move_can_be_typed_in_words(play):
 
 def test_the_game_is_asked_for_and_a_hint_is_given(play):
     printed, _ = play("", "facestamp", "hint")
-    assert f"Player 1: {LEARNED[-1]}" in printed
+    assert "Player 1: learned-v3" in printed
     assert re.search(r"\d+%  play .*chance of winning at \d+%", printed, re.DOTALL)
 
 

@@ -21,6 +21,7 @@ RELEASED = {
     "beffababbo-learned-v2": "8aa6794d4882f845ba3ea80e25515687a9713b413a2dbab2455177589052e215",
     "facestamp-learned-v3": "26e075aecf95093218819bc0251dce253080b59a1ba07185b19a7094e721c0b3",
     "beffababbo-learned-v3": "bc07a1822dc486357b6452f81207306605880b76f738139c063bfc70d8ab3b64",
+    "beffababbo-learned-v4": "30c5c4fc8b23e5c91570ee1e8c7d2d6188462be7799d6f98671d504959165bf8",
 }
 MOVES = {
     "facestamp-learned-v1": "cb54e868390e978d",
@@ -29,6 +30,7 @@ MOVES = {
     "beffababbo-learned-v2": "e37e50d81f355cf4",
     "facestamp-learned-v3": "79a62cd984580a7a",
     "beffababbo-learned-v3": "7c76ba21fc91fd57",
+    "beffababbo-learned-v4": "d53dc8ac37ded88e",
 }
 
 
@@ -54,9 +56,9 @@ def test_a_numbered_name_keeps_its_weights_and_says_how_it_was_made(name):
         assert run["steps"] > 0
 
 
-@pytest.mark.parametrize("game", ["facestamp", "beffababbo"])
-def test_the_bare_name_and_master_take_the_latest_weights(game):
-    assert ludogym.load_policy("learned", game).name == ludogym.load_policy("master", game).guide.name == "learned-v3"
+@pytest.mark.parametrize(("game", "latest"), [("facestamp", "learned-v3"), ("beffababbo", "learned-v4")])
+def test_the_bare_name_and_master_take_each_games_latest_weights(game, latest):
+    assert ludogym.load_policy("learned", game).name == ludogym.load_policy("master", game).guide.name == latest
 
 
 @pytest.mark.parametrize("name", RELEASED)

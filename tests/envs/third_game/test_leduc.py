@@ -118,6 +118,6 @@ def test_the_nfsp_example_lowers_the_exact_nash_conv_with_public_names_only(exac
     source = EXAMPLE / "nfsp.py"
     assert "._" not in source.read_text()
     example = runpy.run_path(str(source))
-    settings = example["SETTINGS"] | {"rollout": 4096, "num_envs": 512, "eval_games": 12, "threads": 1}
+    settings = example["SETTINGS"] | {"num_envs": 512, "eval_games": 12, "threads": 1}
     result = ludogym.train("leduc", tmp_path, algorithm=example["NFSP"], steps=400_000, **settings)
     assert exact["nash_conv"](result.policy) < exact["nash_conv"]("random") / 2
