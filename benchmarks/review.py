@@ -62,8 +62,8 @@ def seconds(game: str, players: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=48, help="reviewed games of each bot")
-    parser.add_argument("--positions", type=int, default=3000, help="positions for the calibration")
+    parser.add_argument("--games", type=int, default=24, help="reviewed games of each bot")
+    parser.add_argument("--positions", type=int, default=2000, help="positions for the calibration")
     arguments = parser.parse_args()
     names = ["FaceStamp, 2 players", "BeffaBabbo, 4 players"]
     losses = [[f"`{bot}`", *(judged(game, bot, arguments.games) for game in SEATS)] for bot in BOTS]

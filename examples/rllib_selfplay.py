@@ -88,7 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--game", default="facestamp")
     parser.add_argument("--players", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=150_000, help="counting every seat's moves")
+    parser.add_argument("--steps", type=int, default=60_000, help="counting every seat's moves")
     parser.add_argument("--workers", type=int, default=0, help="processes that play; with 0, this one does")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--games", type=int, default=4000, help="for the match at the end")

@@ -42,7 +42,7 @@ def add_commands(subparsers: Any) -> None:
         type=str.lower,
         metavar="NAME",
         help="tuned settings, which other flags override: 'fast' beats the expert after a minute, and 'shipped' "
-        "trains for about an hour as the shipped policy did. The defaults below are those without a recipe",
+        "trains for about an hour as learned-v3 did. The defaults below are those without a recipe",
     )
     for name in FIRST:
         _add_setting(first, name)
