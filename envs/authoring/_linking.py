@@ -166,6 +166,7 @@ class _RuleLibrary(JITCodeLibrary):
 class _KernelLibrary(_RuleLibrary):
     """Holds a kernel or a shared rule. `imports` lists the shared rules that its machine code calls."""
 
+    _final_module: Any
     flat = False
 
     def finalize(self) -> None:
