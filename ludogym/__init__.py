@@ -4,7 +4,7 @@ from ludogym import _startup  # noqa: F401  # First, since the other imports tak
 from ludogym._api import public
 from ludogym._registration import register_known_games
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __getattr__, __dir__, __all__ = public(__name__, __file__)
 
 register_known_games()

@@ -19,6 +19,7 @@ from ludogym.envs.players import policy_name
 from ludogym.policies._forms import OPENAI_PREFIX, factory, is_onnx_file, labelled
 from ludogym.policies._provenance import file_hashes
 
+FROZEN_SCRIPTS = ("random", "greedy", "expert")  # These never change their moves, so an upgrade replays nothing.
 ONNX_WEIGHTS = ".data"  # torch's exporter adds this to a model's name, for a second file with its weights.
 
 
@@ -26,12 +27,13 @@ def fingerprint(spec: Any, game: str, is_entrant: bool = False) -> str:
     """Hash a bot as the user gave it.
 
     An entrant is its file's content, wherever its folder lies. Any other spelling is its text and the files that it
-    names; a script of ours has no file, so Ludogym's version stands in. An object is its pickled state and its code.
+    names. A search with no file may change with a release, so Ludogym's version stands in. An object is its pickled
+    state and its code.
     """
     bot = labelled(spec).bot
     if not isinstance(bot, str):
         return _object_hash(bot)
-    if bot.startswith(OPENAI_PREFIX):
+    if bot in FROZEN_SCRIPTS or bot.startswith(OPENAI_PREFIX):
         return _hash(bot.encode(errors="replace"))
     files = list(file_hashes(bot, game).values())
     if is_onnx_file(bot):

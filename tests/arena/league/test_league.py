@@ -232,6 +232,12 @@ def test_a_league_that_was_stored_in_version_1_opens_and_plays_nothing():
     )
 
 
+def test_an_upgrade_replays_no_table_of_a_frozen_script(bots, monkeypatch):
+    assert league(given=["greedy"])[1]
+    monkeypatch.setattr("ludogym.arena._league.fingerprints.__version__", "99")
+    assert league(given=["greedy"])[1] == set()
+
+
 def test_an_entrant_that_could_not_load_is_tried_again(bots):
     (bots / "late.py").write_text("import _needed_by_late\n" + FIRST)
     assert league()[0].bots["late"].win_share == 0
