@@ -68,6 +68,8 @@ def extract(commit: str, parent: Path) -> Path:
             zipfile.ZipFile(io.BytesIO(git("archive", "--format=zip", commit))).extractall(source)
             setuptools = tomllib.loads((source / "pyproject.toml").read_text())["tool"].get("setuptools", {})
             for package, path in sorted(setuptools.get("package-dir", {"ludogym": "ludogym"}).items()):
-                shutil.copytree(source / path, built.joinpath(*package.split(".")))
+                target = built.joinpath(*package.split("."))
+                target.unlink(missing_ok=True)  # The archive holds the checkout's link here as a plain file.
+                shutil.copytree(source / path, target)
             built.rename(folder)
     return folder
