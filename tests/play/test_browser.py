@@ -18,7 +18,7 @@ from ludogym.envs._bots.language import ServerError
 pytestmark = pytest.mark.slow
 
 ONE_COLOUR = {"red eye": 28, "red ear": 28, "red nose": 2, "red mouth": 2}  # Every card fits, and games are long.
-SEED_OF_A_BAD_ATTACK = 3
+SEED_OF_A_BAD_ATTACK = 7
 
 
 def test_every_control_does_its_work_under_the_mouse(visit, make_room):

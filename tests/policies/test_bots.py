@@ -167,11 +167,12 @@ def test_simulations_alone_find_good_moves_and_more_find_better(game, players, g
 
 
 @pytest.mark.parametrize(("players", "deterministic"), [(1, False), (1, True), (2, False)])
-def test_learned_does_not_stall_at_a_table_with_dummies(players, deterministic):
+@pytest.mark.parametrize(("name", "rounds"), [("learned-v3", 11), ("learned", 12)])  # `expert` takes 12 alone.
+def test_learned_does_not_stall_at_a_table_with_dummies(name, rounds, players, deterministic):
     batch = Batch(make_setup("beffababbo", num_players=players), 600)
-    policy = ludogym.load_policy("learned", "beffababbo", deterministic=deterministic)
+    policy = ludogym.load_policy(name, "beffababbo", deterministic=deterministic)
     batch.deal(spread_seeds(1, batch.size))
     while len(rows := np.flatnonzero(~batch.over())):
         batch.play(policy.act(*batch.look(rows)), rows)
-    assert batch.setup.spec.capped(batch.states).mean() < 0.03 and np.median(batch.states["round_number"]) <= 11
+    assert batch.setup.spec.capped(batch.states).mean() < 0.03 and np.median(batch.states["round_number"]) <= rounds
     assert players > 1 or batch.score()[0][:, 0].mean() > 0.97

@@ -66,6 +66,9 @@ def test_each_rule_is_translated_once_and_only_kernels_and_shared_rules_get_mach
         assert not re.search(r"^define .*add_[0-9a-f]{16}", code, re.MULTILINE), "any other leaves no symbol"
 
 
+PRINT = print  # Ray replaces the built-in, in a process where an earlier test has used it.
+
+
 @rule
 def scaled(number, factor=2):
     return number * factor
@@ -94,7 +97,8 @@ def every_kind_of_call(values):
     return scaled(number), scaled(number, factor=5), on_the_stack(7), jitted(number)
 
 
-def test_a_rule_may_be_called_in_every_way_that_numba_allows(work, capsys):
+def test_a_rule_may_be_called_in_every_way_that_numba_allows(work, capsys, monkeypatch):
+    monkeypatch.setattr("builtins.print", PRINT)
     kernel = compile_kernel(every_kind_of_call)
     assert kernel(np.array([4])) == (8, 20, 7, 104)
     assert capsys.readouterr().out == "checked 4\n"

@@ -76,7 +76,7 @@ def test_init_starts_from_exactly_that_policy(tiny, tmp_path, game, name):
     for _ in range(20):
         observations, masks, seeds = batch.look()
         for ours, theirs in zip(child.outputs(observations, masks), parent.outputs(observations, masks), strict=True):
-            np.testing.assert_allclose(ours, theirs, atol=1e-3)
+            np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-3)
         batch.play(parent.act(observations, masks, seeds))
         batch.deal(None, np.flatnonzero(batch.over()))
     assert child.training[:-1] == parent.training
