@@ -7,8 +7,8 @@ Faults are judged in the order of the batch's rows, so a bot is retired at the s
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Mapping
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,16 +64,17 @@ class Contestant:
         self.faults_in_a_row = 0
         self.timeouts_in_a_row = 0
         self.notes = 0
+        self._is_language_model = reads_words(policy)
         # A language model's unreadable replies are what is being measured, and its cost was announced.
-        self.can_retire = not reads_words(policy)
+        self.can_retire = not self._is_language_model
         is_python = is_users_python(policy)
         self._captures_prints = captures_prints and is_python
-        is_guarded = is_python and on_fault != "stop" and not reads_words(policy)
+        is_guarded = is_python and on_fault != "stop" and not self._is_language_model
         self.policy: Any = RowByRow(policy, self.log.add_note) if is_guarded else policy
 
     def choose(self, batch: Batch, rows: Array) -> Array:
         """Ask the bot, and add the time and the calls that it took to its conduct."""
-        usage = usage_of(self.policy)
+        usage = usage_of(self.policy) if self._is_language_model else None
         started = self._clock()
         try:
             if not self._captures_prints:
@@ -82,8 +83,9 @@ class Contestant:
                 return choose(self.policy, batch, rows, self.name)
         finally:
             self.conduct.seconds += self._clock() - started
-            for name, total in usage_of(self.policy).items():
-                self.conduct.usage[name] += total - usage.get(name, 0)
+            if usage is not None:
+                for name, total in usage_of(self.policy).items():
+                    self.conduct.usage[name] += total - usage.get(name, 0)
 
     def _clock(self) -> float:
         """A program keeps its own time, which leaves out its starts and the writing of its messages."""
@@ -117,7 +119,7 @@ class Referee:
 
     def take_turn(self, bot: Contestant, batch: Batch, rows: Array, _: str | None = None) -> Array:
         """Make the bot's move in each of these games, and return the actions, with FORFEIT for a forfeit."""
-        with _naming(bot):
+        try:
             if self._on_fault == "stop":
                 return self._play_strictly(bot, batch, rows)
             if self._is_walkover and not (bot.retirement and bot.retirement.forfeits):
@@ -126,6 +128,9 @@ class Referee:
                 actions = self._judged_moves(bot, batch, rows)
             batch.play(actions, rows, forfeit=True)
             return actions
+        except (PolicyError, KeyboardInterrupt) as error:
+            vars(error)["bot"] = bot.name  # So that the report can say whose turn it was.
+            raise
 
     def review_batch(self, games: int) -> None:
         """Retire a bot that forfeited all of the batch's last games, even if it made sound moves in between."""
@@ -205,16 +210,6 @@ class Referee:
         bot.retirement = Retirement(failure, forfeits=self._on_fault == "forfeit")
         bot.conduct.retired = 1
         bot.log.add_note(f"Retired after {streak} in a row.")
-
-
-@contextmanager
-def _naming(bot: Contestant) -> Iterator[None]:
-    """Note on a fault or on Ctrl-C whose turn it was."""
-    try:
-        yield
-    except (PolicyError, KeyboardInterrupt) as error:
-        vars(error)["bot"] = bot.name
-        raise
 
 
 def _answers(bot: Contestant, batch: Batch, rows: Array) -> tuple[Array, dict[int, Failure]]:

@@ -149,7 +149,7 @@ def match(game: str) -> Loop:
 
 
 def program(game: str) -> Loop:
-    """A program that plays its first legal action, against `random`. It shares the core, on the wall clock."""
+    """A program that plays its first legal action, against `random`. It is timed by the wall clock."""
     others = ["random"] * (ludogym.make_setup(game).num_players - 1)
     bots = [f"exec:{shlex.join([sys.executable, '-c', FIRST_LEGAL])}", *others]
     games = ludogym.collect(game, bots, PROGRAM_GAMES, 0, paired=True)

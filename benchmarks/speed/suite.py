@@ -59,7 +59,7 @@ class Suite:
         names = {way["process"] for race in planned.values() for side in race.values() for way in side.values()}
         with ExitStack() as stack:
             checkouts = {name: self.baseline if name == "baseline" else self.ours for name in names}
-            cores = 2 if group == "threads" else 1
+            cores = 2 if group in ("threads", "protocol") else 1
             workers = {name: stack.enter_context(checkout.worker(cores)) for name, checkout in checkouts.items()}
             return {name: self._race(planned[name], workers) for name in _announced(group, planned)}
 
