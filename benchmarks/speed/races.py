@@ -107,7 +107,10 @@ def events() -> dict[str, Race]:
 
 def jax() -> dict[str, Race]:
     """Under `jit`, `scan` and `vmap`. Pgx gets all its routes, and its fastest counts."""
-    scanned = {game: {"to_jax": route("JAX", "in_jax:scanned", game=game, by_bits=game in TITLES)} for game in (*TITLES, "leduc")}
+    scanned = {
+        game: {"to_jax": route("JAX", "in_jax:scanned", game=game, by_bits=game in TITLES)}
+        for game in (*TITLES, "leduc")
+    }
     races = {game: {"ours": scanned[game], "make_vec": _ours("batch", game, None)} for game in TITLES}
     return races | {"leduc": {"ours": scanned["leduc"], "Pgx": _pgx_routes()}}
 
