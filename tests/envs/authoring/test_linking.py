@@ -1,11 +1,12 @@
 """`_linking` and `_cache` lean on numba's internals. If a new numba changes those, these tests say which part broke."""
 
 import re
+from pathlib import Path
 
 import numba
-import numpy as np
 import pytest
 from numba.core import event
+from support.environments import run_python
 
 from ludogym.envs.authoring import _linking
 from ludogym.envs.authoring.compiler import compile_kernel, flattened, rule, shared_rule
@@ -66,9 +67,6 @@ def test_each_rule_is_translated_once_and_only_kernels_and_shared_rules_get_mach
         assert not re.search(r"^define .*add_[0-9a-f]{16}", code, re.MULTILINE), "any other leaves no symbol"
 
 
-PRINT = print  # Ray replaces the built-in, in a process where an earlier test has used it.
-
-
 @rule
 def scaled(number, factor=2):
     return number * factor
@@ -97,10 +95,20 @@ def every_kind_of_call(values):
     return scaled(number), scaled(number, factor=5), on_the_stack(7), jitted(number)
 
 
-def test_a_rule_may_be_called_in_every_way_that_numba_allows(work, capsys, monkeypatch):
-    monkeypatch.setattr("builtins.print", PRINT)
-    kernel = compile_kernel(every_kind_of_call)
-    assert kernel(np.array([4])) == (8, 20, 7, 104)
-    assert capsys.readouterr().out == "checked 4\n"
-    with pytest.raises(ValueError, match="negative"):
-        kernel(np.array([-1]))
+CALLS = """
+import numpy as np
+from test_linking import compile_kernel, every_kind_of_call
+kernel = compile_kernel(every_kind_of_call)
+print(kernel(np.array([4])))
+try:
+    kernel(np.array([-1]))
+except ValueError as error:
+    print(error)
+"""
+
+
+@pytest.mark.slow
+def test_a_rule_may_be_called_in_every_way_that_numba_allows(tmp_path):
+    """In a process of its own, since Ray replaces `print` in any process where an earlier test has used it."""
+    printed = run_python("-c", CALLS, cwd=Path(__file__).parent, NUMBA_CACHE_DIR=tmp_path)
+    assert printed.splitlines() == ["checked 4", "(8, 20, 7, 104)", "negative"]
