@@ -96,7 +96,9 @@ def every_kind_of_call(values):
 
 
 CALLS = """
+import sys
 import numpy as np
+sys.path.append("envs/authoring")
 from test_linking import compile_kernel, every_kind_of_call
 kernel = compile_kernel(every_kind_of_call)
 print(kernel(np.array([4])))
@@ -110,5 +112,5 @@ except ValueError as error:
 @pytest.mark.slow
 def test_a_rule_may_be_called_in_every_way_that_numba_allows(tmp_path):
     """In a process of its own, since Ray replaces `print` in any process where an earlier test has used it."""
-    printed = run_python("-c", CALLS, cwd=Path(__file__).parent, NUMBA_CACHE_DIR=tmp_path)
+    printed = run_python("-c", CALLS, cwd=Path(__file__).parents[2], NUMBA_CACHE_DIR=tmp_path)
     assert printed.splitlines() == ["checked 4", "(8, 20, 7, 104)", "negative"]
